@@ -1,0 +1,1 @@
+"""Serve calibration models: MQTT readings in, calibrated values and metrics out."""

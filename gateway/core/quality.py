@@ -1,0 +1,29 @@
+"""The words in a calibrated message's `quality` list."""
+
+from enum import IntFlag
+from functools import cache
+
+
+class Quality(IntFlag):
+    """Reasons for caution. History stores these bits, so a number is never changed or reused."""
+
+    WARMING_UP = 1 << 0
+    MISSING_INPUT = 1 << 1
+    OUT_OF_RANGE = 1 << 2
+    LATE = 1 << 3
+    CLOCK = 1 << 4
+    SATURATED = 1 << 5
+    STUCK = 1 << 6
+    NEAR_ZERO = 1 << 7
+    HUMIDITY_SATURATED = 1 << 8
+    CHANNELS_DISAGREE = 1 << 9
+    UNFAMILIAR = 1 << 10
+    DRIFT = 1 << 11
+    REFERENCE_ERROR = 1 << 12
+    ADJUSTED = 1 << 13
+
+
+@cache
+def words(flags: int) -> tuple[str, ...]:
+    """Spell out a set of `Quality` bits."""
+    return tuple(name.lower() for name, bit in Quality.__members__.items() if flags & bit)

@@ -1,0 +1,58 @@
+"""Read the YAML config file that both commands share."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from gateway.core.errors import UserError
+
+MAX_BYTES = 2 << 20
+MAX_NODES = 500_000
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps keys as typed (a device `0042`, a gas `no`), and refuses a key given twice, which YAML would drop."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+                seen.add(key.value)
+                key.tag = self.DEFAULT_SCALAR_TAG
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """Return the file's top-level mapping. Errors give a line number but never quote it: it may hold a password."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{path} is larger than {MAX_BYTES >> 20} MB; is it the config file?")
+        document = yaml.load(path.read_bytes(), _Loader)  # noqa: S506 - a SafeLoader
+    except OSError as error:
+        raise UserError(
+            f"cannot read {path} ({error.strerror}); name it with --config, or run `gateway init`"
+        ) from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        problem = (error.problem or "").split("'")[0].strip(" ,")
+        raise UserError(f"{path}{line}: not valid YAML ({problem}); indent with spaces, and quote odd text") from None
+    except (yaml.YAMLError, ValueError, RecursionError):
+        raise UserError(f"{path} is not valid YAML; save it as UTF-8, and check its dates and nesting") from None
+    if not isinstance(document, dict):
+        raise UserError(f"{path} holds no `key: value` settings; `gateway init` writes a starter config")
+    if _too_large(document):
+        raise UserError(f"{path} expands to more than {MAX_NODES:,} values; remove the nested aliases")
+    return document
+
+
+def _too_large(document: object) -> bool:
+    nodes = [document]
+    for node in nodes:
+        nodes.extend(node.values() if isinstance(node, dict) else node if isinstance(node, list) else ())
+        if len(nodes) > MAX_NODES:
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Turn co-location data into bundles that the gateway serves."""
