@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-CONFIG_ERROR = 78
-"""EX_CONFIG. The systemd unit does not restart on it."""
+
+class _Mistake(click.ClickException):
+    exit_code = 78  # EX_CONFIG, on which the systemd unit does not restart
 
 
 class Commands(click.Group):
@@ -18,9 +19,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            failure = click.ClickException(str(error))
-            failure.exit_code = CONFIG_ERROR
-            raise failure from None
+            raise _Mistake(str(error)) from None
         except OSError as error:
             if error.filename is None:
                 raise

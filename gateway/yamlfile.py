@@ -33,9 +33,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
             raise UserError(f"{path} is larger than {MAX_BYTES >> 20} MB; is it the config file?")
         document = yaml.load(path.read_bytes(), _Loader)  # noqa: S506 - a SafeLoader
     except OSError as error:
-        raise UserError(
-            f"cannot read {path} ({error.strerror}); name it with --config, or run `gateway init`"
-        ) from None
+        raise UserError(f"cannot read {path} ({error.strerror}); give --config, or run `gateway init`") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = (error.problem or "").split("'")[0].strip(" ,")

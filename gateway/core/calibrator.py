@@ -32,6 +32,9 @@ class Estimates:
     outputs: Tensor
     """All of the model's columns, as the manifest names them."""
 
+    def __getitem__(self, rows: Ints) -> "Estimates":
+        return Estimates(self.value[rows], self.lower[rows], self.upper[rows], self.flags[rows], self.outputs[rows])
+
 
 class Calibrator:
     """A model together with the manifest that says how to use it."""

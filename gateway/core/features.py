@@ -69,5 +69,5 @@ class Features:
             sparse=no_signal.sum(axis=1) / self._windowing.window,
             partial=1 - np.minimum(windows.counts[:, 0] / self._windowing.readings_per_step, 1),
             missing=np.isnan(current).sum(axis=1) / max(current.shape[1] - 1, 1),
-            warming_up=no_signal[:, : self._windowing.window - self._windowing.warm_up].all(axis=1),
+            warming_up=np.logical_and.reduce(no_signal[:, : self._windowing.window - self._windowing.warm_up], axis=1),
         )

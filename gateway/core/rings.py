@@ -32,6 +32,7 @@ class Rings:
         self._sums = state.per_device(f"{self.name}/sums", np.float64, length, width).reshape(-1, width)
         self._counts = state.per_device(f"{self.name}/counts", np.uint32, length, width).reshape(-1, width)
         self._held = state.per_device(f"{self.name}/steps", np.int64, length).reshape(-1)
+        state.on_rewind(self._drop_after)
 
     def push(self, batch: Batch, wanted: Bools) -> Windows:
         """Add readings, and return the window of each wanted one, which no later row of the batch affects."""
@@ -46,8 +47,7 @@ class Rings:
         numbers = np.broadcast_to(self._number(time), slots.shape)[:, None] + np.arange(1 - steps, 1)
         return self._means(np.repeat(slots, steps), numbers.ravel()).reshape(len(slots), steps, self.width)
 
-    def drop_after(self, time: float) -> None:
-        """Forget steps later than `time`, which a clock that ran ahead has filled."""
+    def _drop_after(self, time: float) -> None:
         ahead = np.flatnonzero(self._held > self._number(time))
         self._held[ahead] = self._counts[ahead] = self._sums[ahead] = 0
 

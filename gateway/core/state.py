@@ -1,12 +1,12 @@
 """Everything that one sensor type remembers, as named arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gateway.core.arrays import Ints
+from gateway.core.arrays import Floats, Ints
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Snapshot = Mapping[str, NDArray[Any]]
@@ -23,6 +23,7 @@ class State:
         self.capacity = capacity
         self._per_device: dict[str, NDArray[Any]] = {}
         self._shared: dict[str, NDArray[Any]] = {}
+        self._rewinders: list[Callable[[float], object]] = []
 
     def per_device(self, name: str, dtype: type[Scalar], *shape: int) -> NDArray[Scalar]:
         """Allocate an array with a row of `shape` for each device slot."""
@@ -33,6 +34,21 @@ class State:
         """Allocate an array that belongs to no single device."""
         array = self._shared[name] = np.zeros(shape, dtype)
         return array
+
+    def timestamps(self, name: str) -> Floats:
+        """Allocate one time for each device, which `rewind` keeps out of the future."""
+        times = self.per_device(name, np.float64)
+        self.on_rewind(lambda now: np.putmask(times, times > now, now))
+        return times
+
+    def on_rewind(self, rewinder: Callable[[float], object]) -> None:
+        """Register what an owner does when the clock is set back."""
+        self._rewinders.append(rewinder)
+
+    def rewind(self, now: float) -> None:
+        """Drop what lies after `now`. A clock that ran ahead put it there, and it would make every reading late."""
+        for rewinder in self._rewinders:
+            rewinder(now)
 
     def forget(self, slots: Ints) -> None:
         """Return these slots to the state of a device never seen."""

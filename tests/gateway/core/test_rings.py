@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,8 +16,8 @@ rows = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 12 * STEP), field, f
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 
 
-def new_rings():
-    return Rings(State(3), "test", step=STEP, length=LENGTH, width=2)
+def new_rings(state=None):
+    return Rings(state or State(3), "test", step=STEP, length=LENGTH, width=2)
 
 
 def batch_of(readings):
@@ -45,7 +47,7 @@ def by_definition(readings):
 @given(rows, st.sets(st.integers(1, 39)))
 def test_batch_boundaries_and_later_arrivals_change_no_window(readings, cuts):
     rings, edges = new_rings(), [0, *sorted(cut for cut in cuts if cut < len(readings)), len(readings)]
-    found = np.concatenate([push(rings, readings[a:b]) for a, b in zip(edges, edges[1:], strict=False)])
+    found = np.concatenate([push(rings, readings[a:b]) for a, b in pairwise(edges)])
     np.testing.assert_allclose(found, list(by_definition(readings)), rtol=1e-6, atol=1e-9)
 
 
@@ -66,7 +68,7 @@ def test_a_step_holds_its_mean_so_far_and_gaps_stay_gaps():
 
 
 def test_steps_from_a_clock_that_ran_ahead_can_be_dropped():
-    rings = new_rings()
+    rings = new_rings(state := State(1))
     push(rings, [(0, 0, 1, 1), (0, 9 * STEP, 99, 99)])
-    rings.drop_after(START + STEP)
+    state.rewind(START + STEP)
     np.testing.assert_array_equal(push(rings, [(0, STEP, 2, 2), (0, 2 * STEP, 3, 3)])[1, :, 0], [NAN, 1, 2, 3])

@@ -1,0 +1,137 @@
+"""The devices of one sensor type: their slots, their latest values, and whether they are alive."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from gateway.core.arrays import Bools, Floats, Ints
+from gateway.core.entries import Results
+from gateway.core.readings import DAY, HOUR
+from gateway.core.settings import DeviceSettings
+from gateway.core.state import State
+
+NO_SLOT = -1
+LATEST = ("time", "raw", "value", "lower", "upper", "nowcast")
+
+MIN_PATIENCE = 15 * 60
+PATIENCE_IN_PAUSES = 3
+PAUSE_MEMORY = 6 * HOUR
+LONGEST_TENURE = 30 * DAY
+"""When the table is full, a device keeps its slot through a silence as long as its life so far, up to this."""
+
+_DEFAULTS = DeviceSettings()
+
+
+class Devices:
+    """Gives each device a slot, which is its row in every per-device array."""
+
+    def __init__(self, state: State, settings: Mapping[str, DeviceSettings], silent_after: float | None = None) -> None:
+        self.names: list[str] = []
+        """By slot; empty where the slot is free."""
+        self.slots: dict[str, int] = {}
+        self.changes = 0
+        """Counts every change to `names`, for those who derive something from them."""
+        self.gain, self.offset, self.replaced = np.zeros((3, state.capacity))
+        self.first_heard = state.timestamps("devices/first_heard")
+        self.last_heard = state.timestamps("devices/last_heard")
+        self.latest = {name: state.per_device(f"devices/latest_{name}", np.float64) for name in LATEST}
+        """Each device's newest calibrated reading. `time` is zero until it has one."""
+        self.flags = state.per_device("devices/latest_flags", np.int64)
+        self._last_valued = state.timestamps("devices/last_valued")
+        self._pause = state.per_device("devices/pause", np.float64)
+        self._state, self._settings, self._silent_after = state, settings, silent_after
+        self._free: list[int] = []
+
+    def enrol(self, names: Sequence[str], now: float) -> Ints:
+        """Return each name's slot, or `NO_SLOT` for a new device that finds the table full of established ones."""
+        if new := [name for name in dict.fromkeys(names) if name not in self.slots]:
+            shortage = len(new) + len(self.slots) - self._state.capacity
+            if shortage > 0:
+                self._evict(shortage, now, spared=[self.slots[name] for name in names if name in self.slots])
+            for name in new[: self._state.capacity - len(self.slots)]:
+                self._seat(name, self._free.pop() if self._free else len(self.names))
+        return np.array([self.slots.get(name, NO_SLOT) for name in names], np.int64)
+
+    def restore(self, names: Sequence[str]) -> None:
+        """Seat devices where a snapshot had them."""
+        for slot, name in enumerate(names[: self._state.capacity]):
+            self._seat(name, slot)
+        self._release([slot for slot, name in enumerate(self.names) if not name or self.ignores(name)])
+
+    def ignores(self, name: str) -> bool:
+        """Tell whether the config rules this device out."""
+        return self._settings.get(name, _DEFAULTS).ignore
+
+    def hear(self, slots: Ints, heard: Floats) -> None:
+        """Note signs of life, and learn how long each device usually pauses between them."""
+        order = np.lexsort((heard, slots))
+        slots, heard = slots[order], heard[order]
+        known, first, row_device = np.unique(slots, return_index=True, return_inverse=True)
+        last = self.last_heard[known]
+        before = np.roll(heard, 1)
+        before[first] = np.where(last > 0, last, heard[first])
+        longest = np.zeros(len(known))
+        np.maximum.at(longest, row_device, heard - before)
+        np.maximum.at(self.last_heard, slots, heard)
+        self.first_heard[known] = np.where(last > 0, self.first_heard[known], heard[first])
+
+        usual = self._pause[known]
+        believable = np.where(usual > 0, np.maximum(2 * usual, MIN_PATIENCE), PAUSE_MEMORY)  # an outage is no habit
+        faded = usual * np.exp((last - self.last_heard[known]) / PAUSE_MEMORY)
+        self._pause[known] = np.maximum(np.minimum(longest, believable), faded)
+
+    def show(self, results: Results, rows: Ints) -> None:
+        """Take these rows as their devices' latest values."""
+        rows = rows[::-1][np.unique(results.slots[rows[::-1]], return_index=True)[1]]
+        slots = results.slots[rows]
+        for name, column in self.latest.items():
+            column[slots] = getattr(results, "times" if name == "time" else name)[rows]
+        self.flags[slots] = results.flags[rows]
+        self._last_valued[slots] = results.heard[rows]
+
+    def known(self) -> Ints:
+        """Return the slots of all devices that have been heard."""
+        return np.flatnonzero(self.last_heard[: len(self.names)])
+
+    def patience(self, slots: Ints) -> Floats:
+        """Return the seconds after which each device counts as silent."""
+        if self._silent_after:
+            return np.full(len(slots), float(self._silent_after))
+        return np.maximum(PATIENCE_IN_PAUSES * self._pause[slots], MIN_PATIENCE)
+
+    def silent(self, slots: Ints, now: float) -> Bools:
+        """Mark devices that have stopped sending."""
+        return now - self.last_heard[slots] > self.patience(slots)
+
+    def live(self, slots: Ints, now: float) -> Bools:
+        """Mark devices whose latest value is current. One that sends only its humidity is neither silent nor live."""
+        return now - self._last_valued[slots] <= self.patience(slots)
+
+    def drop_strays(self, now: float) -> None:
+        """Forget devices that were heard for less than an hour, over a day ago: a typo, a test, a passer-by."""
+        slots = self.known()
+        last = self.last_heard[slots]
+        self._release(slots[(last - self.first_heard[slots] < HOUR) & (now - last > DAY)].tolist())
+
+    def _seat(self, name: str, slot: int) -> None:
+        self.names[slot : slot + 1] = [name]
+        self.slots[name] = slot
+        settings = self._settings.get(name, _DEFAULTS)
+        self.gain[slot], self.offset[slot] = settings.gain, settings.offset
+        self.replaced[slot] = settings.replaced.timestamp() if settings.replaced else 0
+        self.changes += 1
+
+    def _evict(self, count: int, now: float, spared: list[int]) -> None:
+        slots = np.setdiff1d(self.known(), spared)
+        life = self.last_heard[slots] - self.first_heard[slots]
+        weak = now - self.last_heard[slots] >= np.minimum(life, LONGEST_TENURE)
+        weakest_first = np.lexsort((self.last_heard[slots][weak], life[weak]))
+        self._release(slots[weak][weakest_first[:count]].tolist())
+
+    def _release(self, slots: list[int]) -> None:
+        for slot in slots:
+            self.slots.pop(self.names[slot], None)
+            self.names[slot] = ""
+        self._free += slots
+        self._state.forget(np.array(slots, np.int64))
+        self.changes += len(slots)

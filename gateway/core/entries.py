@@ -1,0 +1,57 @@
+"""Readings once the gateway has given each a time: what the pipeline takes and history keeps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntFlag
+from typing import NamedTuple
+
+import numpy as np
+
+from gateway.core.arrays import Bools, Floats, Ints
+
+
+class Handling(IntFlag):
+    """How an entry is treated. These bits share an int with `Quality`, are stored too, and are never published."""
+
+    ARRIVAL_TIME = 1 << 27
+    """The time is the gateway's, not the device's."""
+    UNPLACED = 1 << 28
+    """The time is unknown, so the entry stays out of windows, drift and training exports."""
+    DUPLICATE = 1 << 29
+    REFERENCE = 1 << 30
+    """A reference instrument's mean at this device: `values` holds `reference` and `period`, `time` its start."""
+
+
+NOT_COUNTED = Handling.UNPLACED | Handling.DUPLICATE | Handling.REFERENCE
+
+
+def has(flags: Ints, bits: IntFlag) -> Bools:
+    """Mark the rows that have any of these bits."""
+    return (flags & bits.value).astype(np.bool_)
+
+
+class Entry(NamedTuple):
+    """One device's fields at one moment. Times are seconds since the epoch."""
+
+    device: str
+    time: float
+    heard: float
+    """When the device was known to be alive."""
+    flags: int
+    values: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    """What became of each entry. Numbers are NaN where it had no signal, or its sensor type no model."""
+
+    entries: Sequence[Entry]
+    slots: Ints
+    times: Floats
+    heard: Floats
+    flags: Ints
+    raw: Floats
+    value: Floats
+    lower: Floats
+    upper: Floats
+    nowcast: Floats
