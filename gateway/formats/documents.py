@@ -1,0 +1,58 @@
+"""Parse JSON payloads and bare values into documents: one object per reading."""
+
+import re
+from typing import Any
+
+import orjson
+
+from gateway.formats.limits import MAX_DEPTH
+from gateway.formats.skipped import Reason, Skipped
+
+Document = dict[str, Any]
+
+_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|-?\b(?:nan|inf|infinity)\b', re.IGNORECASE)
+
+
+def json_objects(payload: bytes) -> list[Document]:
+    """Read an object, a list of objects, or Telegraf's batch of `metrics`."""
+    try:
+        parsed = orjson.loads(payload)
+    except orjson.JSONDecodeError:
+        parsed = _with_bare_nan(payload)
+    if payload.count(b"{") + payload.count(b"[") > MAX_DEPTH:
+        _check_depth(parsed)
+    if type(parsed) is dict:
+        if type(parsed.get("metrics")) is not list:
+            return [parsed]
+        parsed = parsed["metrics"]
+    if type(parsed) is not list or any(type(item) is not dict for item in parsed):
+        raise Skipped(Reason.MALFORMED, "not a JSON object; for bare numbers use `format: value`")
+    return parsed
+
+
+def bare_value(payload: bytes) -> list[Document]:
+    """Read a payload that is one number, or one word for a missing number."""
+    return [{"value": payload.decode(errors="replace")}]
+
+
+def _with_bare_nan(payload: bytes) -> Any:
+    """Save the other fields where a failed probe was printed as `nan`, which JSON does not allow."""
+    try:
+        return orjson.loads(_STRING_OR_NAN.sub(lambda found: found[1] or b"null", payload))
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise _too_deep() from None
+        raise Skipped(Reason.MALFORMED, f"not valid JSON near character {error.pos + 1}") from None
+
+
+def _check_depth(parsed: Any) -> None:
+    level = [parsed] if type(parsed) in (dict, list) else []
+    for _ in range(MAX_DEPTH):
+        children = (node.values() if type(node) is dict else node for node in level)
+        level = [child for group in children for child in group if type(child) in (dict, list)]
+    if level:
+        raise _too_deep()
+
+
+def _too_deep() -> Skipped:
+    return Skipped(Reason.TOO_DEEP, f"JSON nested deeper than {MAX_DEPTH} levels")

@@ -1,0 +1,158 @@
+"""Decide which keys of a message are which fields, and how each is converted."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from gateway.core.errors import UserError
+from gateway.core.readings import MAX_MAGNITUDE
+from gateway.core.units import Conversion, conversion, known_unit, quantity_of, standard_unit
+from gateway.formats.family import Family
+from gateway.formats.limits import MAX_FIELD_LENGTH, MAX_FIELDS
+from gateway.formats.names import ATM, CF1, CORRECTED, HOUSEKEEPING, Meaning, meaning_of, plain
+from gateway.formats.numbers import POSSIBLE, Possible
+from gateway.formats.paths import Path
+from gateway.formats.source import FieldSource
+
+_USUAL = FieldSource()
+
+
+class Pick(NamedTuple):
+    """One key's way to a field. `low`, `high` and `codes` apply to the number as sent."""
+
+    key: str
+    field: str
+    gain: float
+    offset: float
+    low: float
+    high: float
+    codes: frozenset[float]
+
+
+class Fields:
+    """The fields of one source: those in the config first, then the model's inputs, then all that the family knows."""
+
+    def __init__(
+        self,
+        family: Family,
+        given: Mapping[str, FieldSource],
+        wanted: Mapping[str, str | None],
+        quantities: Mapping[str, str | None],
+    ) -> None:
+        self._family = family
+        self._given = given
+        self._wanted = wanted
+        self._quantities = quantities
+        self._ranks = {key: rank for rank, key in enumerate(family.keys)}
+        self.paths = {name: Path(source.path) for name, source in given.items() if source.path}
+        self.named = (*wanted, *(name for name in given if name not in wanted))
+        """The fields that the model or the config asks for."""
+        for name in self.named:
+            try:
+                self._check(name)
+            except UserError as error:
+                raise UserError(f"fields.{name}: {error}") from None
+
+    def supplies(self, field: str) -> bool:
+        """Tell whether messages can hold this field."""
+        family = self._family
+        known = any(meaning.field == field for meaning in family.keys.values())
+        return field in self.paths or known or family.free_names
+
+    def is_asked_for(self, key: str) -> bool:
+        """Tell whether the model or the config names this very key."""
+        return plain(key) in map(plain, (*self.named, *(path.text for path in self.paths.values())))
+
+    def picks(self, keys: Iterable[str], units: Mapping[str, str]) -> tuple[list[Pick], list[Pick]]:
+        """Return the fields that make a message a reading, and those that only come along.
+
+        A value found at a path is listed under that path's text. `units` are those that the message states.
+        """
+        keys = sorted(keys, key=lambda key: (self._ranks.get(key, len(self._ranks)), len(key), key))
+        chosen = self._choose(keys)
+        main = []
+        for field, key in chosen.items():
+            with suppress(UserError):  # A unit that cannot be the field's, as in `pm25_ppm`.
+                main.append(self._pick(key, field, units))
+        if not self._family.keeps_unknown:
+            return main, []
+        taken = {*chosen, *chosen.values(), *self._given}
+        others = [self._pick(key, key, {}) for key in keys if key not in taken and _is_worth_keeping(key)]
+        others = others[: max(0, MAX_FIELDS - len(main))]
+        return (main, others) if self.named else (main + others, [])
+
+    def _choose(self, keys: list[str]) -> dict[str, str]:
+        """Give each field its key. `keys` are in order of preference."""
+        spelled = {plain(key): key for key in reversed(keys)}
+        present = set(keys)
+        usual: dict[str, str] = {}
+        for key in keys:
+            if meaning := self._meaning(key):
+                exact = key == meaning.field and self._family.free_names
+                usual[meaning.field] = key if exact else usual.get(meaning.field, key)
+        chosen = {}
+        for name in self.named:
+            label = self.paths[name].text if name in self.paths else name
+            literal = label if label in present else spelled.get(plain(label))
+            if name in self.paths:
+                found = literal or usual.get(label)
+            else:
+                found = usual.get(name) or (literal if self._family.free_names else None)
+            if found is not None:
+                chosen[name] = found
+        taken = set(chosen.values())
+        return chosen | {field: key for field, key in usual.items() if field not in self.named and key not in taken}
+
+    def _meaning(self, key: str) -> Meaning | None:
+        if key in self._family.keys:
+            return self._family.keys[key]
+        return meaning_of(key) if self._family.free_names and len(key) <= MAX_FIELD_LENGTH else None
+
+    def _pick(self, key: str, field: str, units: Mapping[str, str]) -> Pick:
+        given = self._given.get(field, _USUAL)
+        meaning = self._meaning(key) or (self._meaning(self._last_key(field)) if field in self.paths else None)
+        measured = meaning.field if meaning else field
+        quantity = self._quantities.get(field) or quantity_of(field) or quantity_of(measured)
+        standard = standard_unit(quantity or "")
+        # A field under an owner's own name, such as `temp_f`, is served as it was trained: as it is.
+        target = self._wanted.get(field) or standard_unit(field)
+        sent = given.unit or units.get(measured) or (meaning and meaning.unit)
+        sent = sent or (standard_unit(measured) if key in self._ranks else None) or target
+        gain, offset = conversion(sent, target, quantity) if sent and target else Conversion(1)
+        gain *= given.scale
+
+        low, high, codes = Possible()
+        if given.missing is not None:
+            codes = frozenset(given.missing)
+        elif sent and standard and known_unit(sent):
+            low, high, codes = POSSIBLE.get(quantity or "", Possible())
+            low = low if self._family.signed or quantity == "temperature" else max(low, 0)
+            back = conversion(standard, sent, quantity)
+            low, high = ((bound * back.gain + back.offset) / given.scale for bound in (low, high))
+        largest = MAX_MAGNITUDE / max(gain, 1)
+        return Pick(key, field, gain, offset, max(low, -largest), min(high, largest), codes)
+
+    def _last_key(self, field: str) -> str:
+        return self.paths[field].last_key
+
+    def _check(self, field: str) -> None:
+        """Refuse a mapping that would give wrong numbers."""
+        if field in self.paths:
+            key = self._last_key(field)
+            if quantity_of(field) and CORRECTED.search(key):
+                raise UserError(f"{key} is already corrected and would be corrected twice; name the raw value")
+            if field.startswith("pm") and quantity_of(field):
+                meaning = self._family.keys.get(key)
+                is_cf1 = meaning.field.endswith("_cf1") if meaning else bool(CF1.search(key))
+                if is_cf1 != field.endswith("_cf1") and (is_cf1 or meaning or ATM.search(key)):
+                    raise UserError(f"{key} is {'CF=1' if is_cf1 else 'ATM'}, another quantity; {_CF1_CURE}")
+        else:
+            key = next((key for key, meaning in self._family.keys.items() if meaning.field == field), field)
+        self._pick(key, field, {})
+
+
+_CF1_CURE = "CF=1 fields end in _cf1, and a model needs the kind that it was trained on"
+
+
+def _is_worth_keeping(key: str) -> bool:
+    return 0 < len(key) <= MAX_FIELD_LENGTH and key.isprintable() and not HOUSEKEEPING.fullmatch(plain(key))
