@@ -1,0 +1,38 @@
+"""The config keys of monitoring."""
+
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BeforeValidator, Field
+
+from gateway.core.settings import Name, Section
+
+Item = TypeVar("Item")
+OneOrMore = Annotated[
+    tuple[Item, ...],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+    Field(min_length=1),
+]
+
+
+class Watch(Section):
+    """How the devices of one sensor type are watched."""
+
+    drift: bool = True
+    """Compare each device with its peers. Turn it off where no two devices share their air, as in separate rooms."""
+    groups: dict[Name, OneOrMore[str]] = Field(default={})
+    """Devices that share their air, as `north: [roof-1, school-*]`. The first match counts; the rest form one group."""
+    ceiling: float | None = None
+    """The highest signal that the sensor can report. Without it, the ceilings of common sensors are recognized."""
+
+
+class Colocated(Section):
+    """Where a reference instrument stands, and what is learned from it."""
+
+    beside: OneOrMore[str]
+    """The devices that stand beside the instrument."""
+    adjust: Literal["device", "group", "none"] = "device"
+    """Whose gain and offset follow the reference: those devices', their whole group's, or nobody's."""
+    period: Annotated[float, Field(ge=1, le=86400)] = 3600
+    """The seconds over which each reference value is a mean."""
+    stamp: Literal["start", "end"] = "start"
+    """Which end of its period a value's time names."""
