@@ -1,0 +1,176 @@
+"""A sensor's `training` section: where its co-location data is, and how to read it."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from gateway.core.manifest import MAX_INPUTS, MAX_WINDOW
+from gateway.core.settings import ConfigPath, Section
+from gateway.formats.times import zone_named
+
+RESERVED = ("time", "device", "reference")
+DEVICE = "{device}"
+SITE = "{site}"
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
+
+
+def _seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    found = re.fullmatch(r"([+-]?[\d.]+) ?(s|m|min|h|d|)", value.strip().lower())
+    if not found:
+        raise ValueError("must be a duration such as 30s, 10min or 1h")
+    return float(found[1]) * _SECONDS[found[2]]
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _zone(name: object) -> object:
+    if not isinstance(name, str):
+        raise ValueError("must be a name like Europe/Berlin or an offset like UTC-5")
+    zone_named(name)
+    return name
+
+
+def _word(value: object) -> object:
+    """YAML reads `yes`, `no` and `true` as booleans; in a file they are words."""
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _column(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("YAML reads this word as true or false; put it in quotes")
+    return {"column": value} if isinstance(value, str | int | None) else value
+
+
+def _by_name(value: object) -> object:
+    names = [value] if isinstance(value, str) else value
+    if not isinstance(names, list | tuple):
+        return names
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError("must be a list of names (put `no` in quotes), or lines of `name: column`")
+    return dict.fromkeys(names)
+
+
+def _switch(value: object) -> object:
+    return {True: {}, False: None}[value] if isinstance(value, bool) else value
+
+
+def _input_name(name: str) -> str:
+    if name in RESERVED or not name.strip():
+        raise ValueError("cannot be the name of an input")
+    return name
+
+
+Duration = Annotated[float, BeforeValidator(_seconds)]
+Words = Annotated[tuple[Annotated[str, BeforeValidator(_word)], ...], BeforeValidator(_listed)]
+
+
+class Column(Section):
+    """Where one input is. A column's name alone will do."""
+
+    column: str | None = None
+    """The header, in any letter case. `*` matches any text, and `{device}` the name of each unit in a wide file."""
+    unit: str | None = None
+    """The unit in the file, where the header does not say."""
+    above: float | None = None
+    """Values up to this one are faults. In the file's unit."""
+    below: float | None = None
+    """Values from this one up are faults. In the file's unit."""
+
+
+class Long(Section):
+    """The columns of a file that has one row per time and parameter. Each parameter then counts as a column."""
+
+    name: str
+    value: str
+    unit: str | None = None
+
+
+class Files(Section):
+    """How to read one set of files."""
+
+    data: Annotated[tuple[ConfigPath, ...], BeforeValidator(_listed)] = ()
+    """Files, folders or globs. `{device}` in a path matches each unit's name."""
+    sheet: str | None = None
+    """The sheet of a workbook. By default, every sheet that has the columns."""
+    time: Words = ()
+    """The time column, or a date and a time column."""
+    date_order: DateOrder | None = None
+    """Needed where the dates allow more than one order."""
+    time_format: str | None = None
+    """A `strptime` format, for spellings that are not recognised."""
+    timezone: Annotated[str | None, BeforeValidator(_zone)] = None
+    """Of times that carry no offset. UTC by default."""
+    stamp: Literal["start", "end"] = "start"
+    """Which end of its averaging interval a time marks."""
+    shift: Annotated[Duration, Field(ge=-1e9, le=1e9)] = 0
+    """Added to every time, to correct a clock."""
+    decimal: Literal[".", ","] | None = None
+    """Needed where `1,234` could be either."""
+    missing: Words = ()
+    """Numbers and words that stand for no value."""
+    where: dict[str, Words] = Field(default_factory=dict)
+    """Keep only rows in which each of these columns holds one of the given values."""
+    long: Long | None = None
+
+
+class Reference(Files, Column):
+    """The reference instrument: a column of the sensor's files or, with `data`, of its own."""
+
+    site: str | None = None
+    """The column that names the site, where the reference's own files hold several."""
+    beside: dict[str, str] = Field(default_factory=dict)
+    """Each device's site, which stands for `{site}` in `column` or `data`, or is found in the `site` column."""
+
+    @model_validator(mode="after")
+    def _has_own_files(self) -> Self:
+        misplaced = self.model_fields_set & ({*Files.model_fields, "site"} - {"data", "stamp", "shift", "missing"})
+        if misplaced and not self.data:
+            raise ValueError(f"{min(misplaced)} describes the reference's own files; add `data`, or move it up a level")
+        return self
+
+
+class Simulation(Section):
+    """A simulated co-location of PM2.5 sensors, for demos and tests. Its inputs are pm25, temperature and humidity."""
+
+    devices: Annotated[int, Field(ge=1, le=100)] = 3
+    days: Annotated[float, Field(ge=1, le=366)] = 30
+    step: Annotated[Duration, Field(ge=60, le=86_400)] = 600
+    seed: Annotated[int, Field(ge=0)] = 0
+
+
+class Training(Files):
+    """What `trainer export` learns from. A tidy file needs only `data`."""
+
+    simulate: Annotated[Simulation | None, BeforeValidator(_switch)] = None
+    """Use the simulator where there is no `data`."""
+    device: str | None = None
+    """The column that names the unit."""
+    devices: Words = ()
+    """Keep only these units."""
+    inputs: Annotated[
+        dict[Annotated[str, AfterValidator(_input_name)], Annotated[Column, BeforeValidator(_column)]],
+        BeforeValidator(_by_name),
+        Field(max_length=MAX_INPUTS),
+    ] = Field(default_factory=dict)
+    """Each input's field name and column, the raw signal first. By default, every column of numbers."""
+    reference: Annotated[Reference, BeforeValidator(_column)] = Reference()
+    clock: Literal["check", "accept"] = "check"
+    """`accept` trains on separate files although their clocks seem to differ."""
+    quantity: str | None = None
+    """What is measured, such as `pm25` or `no2`."""
+    unit: str | None = None
+    """Of the calibrated value. The reference is converted to it."""
+    model: str | None = None
+    step: Annotated[Duration, Field(ge=0.001, le=7 * 86_400)] | None = None
+    """By default, the coarser of the sensor's and the reference's cadence."""
+    window: Annotated[int, Field(ge=1, le=MAX_WINDOW)] | None = None
+    """Steps of history that the model sees."""
+    seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
