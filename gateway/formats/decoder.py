@@ -5,6 +5,7 @@ Topics and the keys of messages repeat, so all that follows from them is worked 
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -26,12 +27,13 @@ _NOTHING: Mapping[str, str | None] = MappingProxyType({})
 _PRESENCE = re.compile(rb'\s*"?(online|offline|connected|disconnected|)"?\s*', re.IGNORECASE)
 _DEVICE = re.compile(rf"(?!\s*$)[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{{1,{MAX_DEVICE_LENGTH}}}")
 _CLOCK = Quality.CLOCK.value
+_CHANNELS_DISAGREE = Quality.CHANNELS_DISAGREE.value
 
 
 class _Layout(NamedTuple):
     """How to read all messages that have the same keys."""
 
-    main: list[Pick]
+    known: list[Pick]
     others: list[Pick]
     device: list[Path]
     time: list[Path]
@@ -110,43 +112,36 @@ class Decoder:
 
     def _reading(self, document: Document, route: Route, received: float | None) -> Reading:
         family = self._family
-        if route.key is None and family.body is None and not self._paths:
-            body, shape = document, tuple(document)
-        else:
-            body = self._body(document, route)
-            shape = self._shape(document, body)
-        main, others, device_paths, time_paths = self._layouts[shape]
+        body: Any = family.body(document) if family.body else document
+        if route.key or self._paths or type(body) is not dict:
+            body = self._gathered(body, document, route.key)
+        shape = tuple(body) if body is document else (*body, None, *document, *self._stated_units(document))
+        known, others, device_paths, time_paths = self._layouts[shape]
 
-        values = _values(body, main)
-        if not values:
-            raise _no_value(body, main)
-        if others:
+        values = _values(body, known)
+        if others and (values or not self._fields.named):
             values |= _values(body, others)
+        if not values:
+            raise self._no_value(body, known)
 
-        device: Any = route.device
-        if self._given_device:
-            device = self._joined_name(document)
-        elif device_paths and not route.device_is_certain:
-            device = _first(document, device_paths, device)
-        if type(device) is not str:
-            device = _as_name(device)
-
+        device = route.device
+        if self._given_device or not route.device_is_certain:
+            device = self._device(document, device_paths) or device
         time, flags = None, 0
-        if time_paths and (stamp := _first(document, time_paths, None)) is not None:
+        if (stamp := _first(document, time_paths)) is not None:
             try:
                 time = self._clock.read(stamp, received)
             except ValueError:
                 flags = _CLOCK
         if self._channels_disagree and self._channels_disagree(document):
-            flags |= Quality.CHANNELS_DISAGREE.value
+            flags |= _CHANNELS_DISAGREE
         return Reading(self._names[device], time, values, flags)
 
-    def _body(self, document: Document, route: Route) -> Document:
-        """Gather a document's values in one flat object."""
-        found = self._family.body(document) if self._family.body else document
+    def _gathered(self, found: object, document: Document, key: str | None) -> Document:
+        """Put in one flat object the values that the family found, that the topic names and that paths lead to."""
         body = found if type(found) is dict else {}
-        if route.key is not None and "value" in body:
-            body = {route.key: body["value"]}
+        if key and "value" in body:
+            body = {key: body["value"]}
         for path in self._paths:
             if path.text in body:
                 continue
@@ -154,11 +149,8 @@ class Decoder:
                 body = {**body, path.text: value}
         return body
 
-    def _shape(self, document: Document, body: Document) -> tuple[Any, ...]:
-        if body is document and not self._family.unit_keys:
-            return tuple(body)
-        units = [str(document.get(key, "")) for key in self._family.unit_keys.values()]
-        return (*body, None, *document, *units)
+    def _stated_units(self, document: Document) -> list[str]:
+        return [str(document.get(key) or "") for key in self._family.unit_keys.values()]
 
     def _layout(self, shape: tuple[Any, ...]) -> _Layout:
         """Plan for a shape: the body's keys and, if they differ, None, the document's keys and the stated units."""
@@ -171,29 +163,48 @@ class Decoder:
             raise Skipped(Reason.TOO_LARGE, f"more than {MAX_KEYS} keys in one reading")
         device, time = (_present(paths, outer) for paths in (self._usual_device, self._time))
         labels = {path.text for path in (*device, *self._given_device, *time)} - set(self._fields.named)
-        main, others = self._fields.picks((key for key in keys if key not in labels), units)
-        return _Layout(main, others, device, time if self._uses_time else [])
+        known, others = self._fields.picks((key for key in keys if key not in labels), units)
+        return _Layout(known, others, device, time if self._uses_time else [])
 
-    def _joined_name(self, document: Document) -> str:
-        parts = []
-        for path in self._given_device:
-            if (part := path.find(document)) is None:
-                raise Skipped(Reason.BAD_DEVICE, f"no device name at {path.text}")
-            parts.append(_as_name(part))
-        return "-".join(parts)
+    def _device(self, document: Document, usual: list[Path]) -> str | None:
+        """Return the name that the payload gives, if any."""
+        if self._given_device:
+            return "-".join(_as_name(path.find(document), path) for path in self._given_device)
+        for path in usual:
+            if (found := path.find(document)) not in (None, ""):
+                return _as_name(found, path)
+        return self._family.name(document) if self._family.name else None
+
+    def _no_value(self, body: Document, picks: list[Pick]) -> Skipped:
+        for pick in picks:
+            if not says_missing(body[pick.key]):
+                return Skipped(Reason.BAD_VALUE, f"{pick.field} is not a usable number")
+        if picks:
+            return Skipped(Reason.NO_VALUE, f"no value for {', '.join(pick.field for pick in picks[:4])}")
+        if self._family.overhears:
+            return Skipped(Reason.STRANGER, "not an air quality sensor")
+        seen = ", ".join(repr(key[:24]) for key in islice(body, 6))
+        return Skipped(Reason.NO_VALUE, f"no known field among {seen}" if seen else "no fields")
 
 
 def _present(paths: list[Path], keys: tuple[str, ...]) -> list[Path]:
-    """Keep the paths that can lead somewhere in a document with these keys."""
+    """Keep the paths that can lead somewhere in a document with these keys. `device_id` also finds `deviceId`."""
+    spelled = {key.lower().replace("_", ""): key for key in keys}
     starts = {*keys, *(key.partition(".")[0] for key in keys)}
-    return [path for path in paths if path.steps[0] in starts]
-
-
-def _first(document: Document, paths: list[Path], default: Any) -> Any:
+    found = []
     for path in paths:
-        if (found := path.find(document)) is not None and found != "":
+        if path.steps[0] in starts:
+            found.append(path)
+        elif path.text.isidentifier() and (key := spelled.get(path.text.lower().replace("_", ""))):
+            found.append(Path(key))
+    return found
+
+
+def _first(document: Document, paths: list[Path]) -> object:
+    for path in paths:
+        if (found := path.find(document)) is not None:
             return found
-    return default
+    return None
 
 
 def _values(body: Document, picks: list[Pick]) -> dict[str, float]:
@@ -207,19 +218,9 @@ def _values(body: Document, picks: list[Pick]) -> dict[str, float]:
     return values
 
 
-def _no_value(body: Document, picks: list[Pick]) -> Skipped:
-    for pick in picks:
-        if not says_missing(body[pick.key]):
-            return Skipped(Reason.BAD_VALUE, f"{pick.field} is not a usable number")
-    if picks:
-        return Skipped(Reason.NO_VALUE, f"no value for {', '.join(pick.field for pick in picks[:4])}")
-    seen = ", ".join(repr(key[:24]) for key in list(body)[:6])
-    return Skipped(Reason.NO_VALUE, f"no known field among {seen}" if seen else "no fields")
-
-
-def _as_name(value: object) -> str:
-    if type(value) is not str and type(value) is not int:
-        raise Skipped(Reason.BAD_DEVICE, "the device's name is neither text nor a whole number")
+def _as_name(value: object, path: Path) -> str:
+    if type(value) not in (str, int) or value == "":
+        raise Skipped(Reason.BAD_DEVICE, f"no device name at {path.text}")
     return str(value)
 
 

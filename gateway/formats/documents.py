@@ -30,9 +30,16 @@ def json_objects(payload: bytes) -> list[Document]:
     return parsed
 
 
+def json_objects_only(payload: bytes) -> list[Document]:
+    """Read JSON from topics that also carry bare states, which are no error."""
+    if not payload.lstrip().startswith(b"{"):
+        raise Skipped(Reason.STATUS, "a single attribute")
+    return json_objects(payload)
+
+
 def bare_value(payload: bytes) -> list[Document]:
     """Read a payload that is one number, or one word for a missing number."""
-    return [{"value": payload.decode(errors="replace")}]
+    return [{"value": payload.decode(errors="replace").strip('"')}]
 
 
 def _with_bare_nan(payload: bytes) -> Any:

@@ -21,6 +21,8 @@ class Family:
     """Gives the flat object that holds the values, if that is not the document itself."""
     device: tuple[str, ...] = ()
     """Paths to the device's name; the first that is present counts. Failing those, the topic names it."""
+    name: Callable[[Document], str | None] | None = None
+    """Builds a name where none of those paths is present."""
     time: tuple[str, ...] = ()
     """Paths to the time, likewise."""
     zone: tzinfo | None = None
@@ -34,7 +36,9 @@ class Family:
     keeps_unknown: bool = False
     """Whether numbers under any other name are fields too."""
     signed: bool = False
-    """Whether a concentration below zero may be noise. Otherwise it is an error code."""
+    """Whether PM or CO2 below zero may be noise. Otherwise it is an error code."""
+    overhears: bool = False
+    """Whether other people's devices share the topic, so that weather alone does not make a reading."""
     channels_disagree: Callable[[Document], bool] | None = None
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from gateway.core.errors import UserError
 from gateway.core.readings import MAX_MAGNITUDE
-from gateway.core.units import Conversion, conversion, known_unit, quantity_of, standard_unit
+from gateway.core.units import PARTICLES, Conversion, conversion, quantity_of, standard_unit
 from gateway.formats.family import Family
 from gateway.formats.limits import MAX_FIELD_LENGTH, MAX_FIELDS
-from gateway.formats.names import ATM, CF1, CORRECTED, HOUSEKEEPING, Meaning, meaning_of, plain
-from gateway.formats.numbers import POSSIBLE, Possible
+from gateway.formats.names import ATM, CF1, CORRECTED, HOUSEKEEPING, WEATHER, Meaning, meaning_of, plain
+from gateway.formats.numbers import Possible, possible
 from gateway.formats.paths import Path
 from gateway.formats.source import FieldSource
 
@@ -47,6 +47,9 @@ class Fields:
         self.paths = {name: Path(source.path) for name, source in given.items() if source.path}
         self.named = (*wanted, *(name for name in given if name not in wanted))
         """The fields that the model or the config asks for."""
+        labels = [self.paths[name].text if name in self.paths else name for name in self.named]
+        self._asked_for = frozenset(map(plain, labels))
+        self.signal_key = labels[0] if labels else None
         for name in self.named:
             try:
                 self._check(name)
@@ -56,15 +59,15 @@ class Fields:
     def supplies(self, field: str) -> bool:
         """Tell whether messages can hold this field."""
         family = self._family
-        known = any(meaning.field == field for meaning in family.keys.values())
+        known = any(meaning.field in (field, self._quantities.get(field)) for meaning in family.keys.values())
         return field in self.paths or known or family.free_names
 
     def is_asked_for(self, key: str) -> bool:
         """Tell whether the model or the config names this very key."""
-        return plain(key) in map(plain, (*self.named, *(path.text for path in self.paths.values())))
+        return plain(key) in self._asked_for
 
     def picks(self, keys: Iterable[str], units: Mapping[str, str]) -> tuple[list[Pick], list[Pick]]:
-        """Return the fields that make a message a reading, and those that only come along.
+        """Return the picks for named and known fields, and those for any other numbers.
 
         A value found at a path is listed under that path's text. `units` are those that the message states.
         """
@@ -74,12 +77,13 @@ class Fields:
         for field, key in chosen.items():
             with suppress(UserError):  # A unit that cannot be the field's, as in `pm25_ppm`.
                 main.append(self._pick(key, field, units))
+        if self._family.overhears and all(pick.field in WEATHER and pick.field not in self.named[:1] for pick in main):
+            return [], []
         if not self._family.keeps_unknown:
             return main, []
         taken = {*chosen, *chosen.values(), *self._given}
-        others = [self._pick(key, key, {}) for key in keys if key not in taken and _is_worth_keeping(key)]
-        others = others[: max(0, MAX_FIELDS - len(main))]
-        return (main, others) if self.named else (main + others, [])
+        others = [key for key in keys if key not in taken and _is_worth_keeping(key)]
+        return main, [Pick(key, key, 1.0, 0.0, *Possible()) for key in others[: max(0, MAX_FIELDS - len(main))]]
 
     def _choose(self, keys: list[str]) -> dict[str, str]:
         """Give each field its key. `keys` are in order of preference."""
@@ -95,9 +99,10 @@ class Fields:
             label = self.paths[name].text if name in self.paths else name
             literal = label if label in present else spelled.get(plain(label))
             if name in self.paths:
-                found = literal or usual.get(label)
+                found = literal or (usual.get(label) if label != name else None)
             else:
                 found = usual.get(name) or (literal if self._family.free_names else None)
+                found = found or usual.get(self._quantities.get(name) or "")
             if found is not None:
                 chosen[name] = found
         taken = set(chosen.values())
@@ -110,48 +115,46 @@ class Fields:
 
     def _pick(self, key: str, field: str, units: Mapping[str, str]) -> Pick:
         given = self._given.get(field, _USUAL)
-        meaning = self._meaning(key) or (self._meaning(self._last_key(field)) if field in self.paths else None)
+        label = self.paths[field].last_key if field in self.paths and not self._meaning(key) else key
+        meaning = self._meaning(label)
         measured = meaning.field if meaning else field
         quantity = self._quantities.get(field) or quantity_of(field) or quantity_of(measured)
-        standard = standard_unit(quantity or "")
         # A field under an owner's own name, such as `temp_f`, is served as it was trained: as it is.
         target = self._wanted.get(field) or standard_unit(field)
         sent = given.unit or units.get(measured) or (meaning and meaning.unit)
-        sent = sent or (standard_unit(measured) if key in self._ranks else None) or target
+        sent = sent or (standard_unit(measured) if label in self._ranks else None) or target
         gain, offset = conversion(sent, target, quantity) if sent and target else Conversion(1)
         gain *= given.scale
 
-        low, high, codes = Possible()
-        if given.missing is not None:
-            codes = frozenset(given.missing)
-        elif sent and standard and known_unit(sent):
-            low, high, codes = POSSIBLE.get(quantity or "", Possible())
-            low = low if self._family.signed or quantity == "temperature" else max(low, 0)
-            back = conversion(standard, sent, quantity)
-            low, high = ((bound * back.gain + back.offset) / given.scale for bound in (low, high))
+        if given.missing is None:
+            low, high, codes = possible(quantity, sent, given.scale, signed=self._family.signed)
+        else:
+            low, high, codes = Possible(codes=frozenset(given.missing))
         largest = MAX_MAGNITUDE / max(gain, 1)
         return Pick(key, field, gain, offset, max(low, -largest), min(high, largest), codes)
 
-    def _last_key(self, field: str) -> str:
-        return self.paths[field].last_key
-
     def _check(self, field: str) -> None:
-        """Refuse a mapping that would give wrong numbers."""
-        if field in self.paths:
-            key = self._last_key(field)
-            if quantity_of(field) and CORRECTED.search(key):
-                raise UserError(f"{key} is already corrected and would be corrected twice; name the raw value")
-            if field.startswith("pm") and quantity_of(field):
-                meaning = self._family.keys.get(key)
-                is_cf1 = meaning.field.endswith("_cf1") if meaning else bool(CF1.search(key))
-                if is_cf1 != field.endswith("_cf1") and (is_cf1 or meaning or ATM.search(key)):
-                    raise UserError(f"{key} is {'CF=1' if is_cf1 else 'ATM'}, another quantity; {_CF1_CURE}")
-        else:
-            key = next((key for key, meaning in self._family.keys.items() if meaning.field == field), field)
+        """Refuse a mapping or a unit that would give wrong numbers."""
+        if field not in self.paths:
+            if field in self._given and not self.supplies(field):
+                raise UserError("this format has no such field; add its `path`")
+            usual = (key for key, meaning in self._family.keys.items() if meaning.field == field)
+            self._pick(field if self._family.free_names else next(usual, field), field, {})
+            return
+        key = self.paths[field].last_key
         self._pick(key, field, {})
+        if quantity_of(field) and CORRECTED.search(key):
+            raise UserError(f"{key} is already corrected and would be corrected twice; name the raw value")
+        if quantity_of(field) in PARTICLES and self._is_cf1(key) not in (None, field.endswith("_cf1")):
+            kind = "CF=1" if self._is_cf1(key) else "ATM"
+            raise UserError(f"{key} is {kind}, another quantity; only fields that end in _cf1 hold CF=1 values")
 
-
-_CF1_CURE = "CF=1 fields end in _cf1, and a model needs the kind that it was trained on"
+    def _is_cf1(self, key: str) -> bool | None:
+        """Tell CF=1 from ATM, or return None where neither the key nor the family says which it is."""
+        known = self._family.keys
+        if key in known and any(meaning.field.endswith("_cf1") for meaning in known.values()):
+            return known[key].field.endswith("_cf1")
+        return True if CF1.search(key) else False if ATM.search(key) else None
 
 
 def _is_worth_keeping(key: str) -> bool:

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from gateway.core.units import known_unit
+from gateway.core.units import PARTICLES, known_unit
+from gateway.formats.limits import MAX_FIELD_LENGTH
 
 
 class Meaning(NamedTuple):
@@ -19,10 +20,10 @@ _MICRONS = "(?:_?u?m)?"
 _SPELLINGS = {
     "pm1": f"{_PM}0?1(?:[_p]0)?{_MICRONS}",
     "pm25": f"{_PM}(?:2[_p]?5|02){_MICRONS}",
-    "pm10": f"{_PM}10(?:[_p]?0)?{_MICRONS}",
+    "pm10": f"{_PM}10(?!m)(?:[_p]?0)?{_MICRONS}",  # ESPHome has shortened "1.0µm" to `10m`.
     "temperature": "(?:air_?|ambient_?)?temp(?:erature)?",
     "humidity": "(?:air_?|ambient_?|rel(?:ative)?_?)?hum(?:id|idity)?|rh",
-    "pressure": "(?:air_?|baro(?:metric)?_?|atmospheric_?)?press(?:ure)?",
+    "pressure": "(?:air_?|baro(?:metric)?_?|atmospheric_?)?pressure",
     "co2": "co2|carbon_?dioxide",
     "co": "co|carbon_?monoxide",
     "no2": "no2|nitrogen_?dioxide",
@@ -33,15 +34,17 @@ _SPELLINGS = {
 _CF1 = "cf_?1|std|standard"
 _NAME = re.compile(
     "(?:{})".format("|".join(f"(?P<{field}>{spelling})" for field, spelling in _SPELLINGS.items()))
-    + f"(?:_?(?:(?P<cf1>{_CF1})|atm|env|concentration|value))*"
+    + f"(?:_?(?:(?P<cf1>{_CF1})|atm|env|concentration|sensor|value))*"
     + "(?:_?(?P<unit>(?:deg)?[cf]|celsius|fahrenheit|kelvin|[hk]?pa|mbar|(?:in|mm)hg|pp[bm]|[mu]g_?m3|percent))?"
+    + "(?P<probe>_[0-9]|_(?:bme|sht|dht)[0-9]*)?"
 )
 _CHIP = re.compile(r"(?:bm[ep]|sht|dht|htu|aht|hdc|si|am|scd|sds|pmsa?|sps|sen|hpm|ds)[0-9][0-9a-z]*_")
 _DERIVED = re.compile(
-    "aqi|index|dew|feels|apparent|abs|max|min|avg|average|mean|daily|hourly|[0-9]+h|count|number|sea|equivalent"
-    "|target|internal|device|cpu|chip|core|board|esp[0-9]*|battery|soil|water|vapou?r|corrected|compensated|calibrated"
+    "(?:^|_)(?:aqi|index|dew|dew_?point|feels_?like|apparent|abs|absolute|max|min|avg|average|mean|daily|hourly|[0-9]+h"
+    "|count|sea_?level|equivalent|target|internal|device|cpu|chip|core|board|esp[0-9]*|battery|soil|water|vapou?r)$"
 )
 
+WEATHER = ("temperature", "humidity", "pressure")
 CORRECTED = re.compile("compensated|(?<!un)corrected|(?<!un)calibrated", re.IGNORECASE)
 CF1 = re.compile(rf"(?<![a-z])cf_?[12]|{_CF1}", re.IGNORECASE)
 ATM = re.compile("(?<![a-z])atm(?![a-z])", re.IGNORECASE)
@@ -65,18 +68,20 @@ def meaning_of(key: str) -> Meaning | None:
     if not found:
         return None
     field = next(field for field in _SPELLINGS if found[field])
-    if found["cf1"] and not field.startswith("pm"):
+    if (found["cf1"] and field not in PARTICLES) or (found["probe"] and field not in WEATHER):
         return None
     return Meaning(f"{field}_cf1" if found["cf1"] else field, known_unit(found["unit"] or ""))
 
 
-def split_label(label: str) -> tuple[str, str] | None:
-    """Split `back_porch_pm_2_5` into its owner's words and the name of a field.
+def is_derived(words: str) -> bool:
+    """Tell whether words before a field's name make it something else, as in `cpu_temperature` or `corrected_pm25`."""
+    return bool(_DERIVED.search(plain(words)) or CORRECTED.search(words))
 
-    Returns None if it ends in no such name, or holds something other than a measurement, as `cpu_temperature` does.
-    """
+
+def split_label(label: str) -> tuple[str, str] | None:
+    """Split `back_porch_pm_2_5` into its owner's words and the name of a field, if it is the name of a measurement."""
     for start in (0, *(found.end() for found in re.finditer("[-_ .]+", label))):
-        if meaning_of(label[start:]):
+        if len(label) - start <= MAX_FIELD_LENGTH and meaning_of(label[start:]):
             owner = label[:start].rstrip("-_ .")
-            return None if any(map(_DERIVED.fullmatch, plain(owner).split("_"))) else (owner, label[start:])
+            return None if is_derived(owner) else (owner, label[start:])
     return None

@@ -43,6 +43,8 @@ class Path:
 
     def find(self, document: Any) -> Any:
         """Return the value at this path, or None."""
+        if len(self.steps) == 1 and type(document) is dict:
+            return document.get(self.steps[0])
         return _follow(document, self.steps)
 
 

@@ -50,18 +50,18 @@ class Clock:
 
     def read(self, stamp: object, received: float | None) -> float | None:
         """Return epoch seconds, or None for a local time in an unknown zone. Raises ValueError to reject a time."""
-        if type(stamp) is not str:
-            seconds = _from_number(stamp)
+        if self._format:
+            moment: datetime | float = datetime.strptime(str(stamp), self._format)  # noqa: DTZ007 - zoned below
         else:
-            moment = self._parse(stamp)
-            if isinstance(moment, float):
-                seconds = moment
-            elif moment.tzinfo is not None:
-                seconds = moment.timestamp()
-            elif self._zone is not None:
-                seconds = _from_local(moment, self._zone, received)
-            else:
-                return None
+            moment = _from_text(stamp) if type(stamp) is str else _from_number(stamp)
+        if not isinstance(moment, datetime):
+            seconds = moment
+        elif moment.tzinfo is not None:
+            seconds = moment.timestamp()
+        elif self._zone is not None:
+            seconds = _from_local(moment, self._zone, received)
+        else:
+            return None
         if received is None:
             trusted = not 0 <= seconds - _PICO_RESET < TRUSTED_PAST
         else:
@@ -70,23 +70,22 @@ class Clock:
             return seconds
         raise ValueError("the device's clock is wrong")
 
-    def _parse(self, text: str) -> datetime | float:
-        if self._format:
-            return datetime.strptime(text, self._format)  # noqa: DTZ007 - the zone is applied afterwards
-        if len(text) > 15 and text[4] == "-":
-            try:
-                return datetime.fromisoformat(text)
-            except ValueError:
-                pass
-        text = text.strip().upper()
-        if text.replace(".", "", 1).isdigit():
-            return _from_number(float(text))
-        if text[:4].isdigit() and len(text) > 12:  # Anything shorter is a date alone.
-            return datetime.fromisoformat(_ZONE_WORD.sub("Z", text.replace("/", "-")))
+
+def _from_text(text: str) -> datetime | float:
+    if len(text) > 15 and text[4] == "-":
         try:
-            return parsedate_to_datetime(text)
-        except (OverflowError, IndexError):
-            raise ValueError("not a time") from None
+            return datetime.fromisoformat(text)
+        except ValueError:
+            pass
+    text = text.strip().upper()
+    if text.replace(".", "", 1).isdigit():
+        return _from_number(float(text))
+    if text[:4].isdigit() and len(text) > 12:  # Anything shorter is a date alone.
+        return datetime.fromisoformat(_ZONE_WORD.sub("Z", text.replace("/", "-")))
+    try:
+        return parsedate_to_datetime(text)
+    except (OverflowError, IndexError):
+        raise ValueError("not a time") from None
 
 
 def _from_number(stamp: object) -> float:

@@ -1,0 +1,23 @@
+"""A Telegraf metric, in JSON or line protocol: `name`, `tags`, `fields` and `timestamp`."""
+
+from gateway.formats.documents import Document
+from gateway.formats.skipped import Reason, Skipped
+
+_ABOUT_THE_HOST = ("cpu", "disk", "diskio", "kernel", "mem", "net", "netstat", "processes", "swap", "system", "temp")
+
+
+def fields(document: Document) -> object:
+    """Return a metric's fields, or the document itself if it is no metric."""
+    if "fields" not in document:
+        return document
+    if document.get("name") in _ABOUT_THE_HOST:
+        raise Skipped(Reason.STRANGER, "a metric about Telegraf's own computer")
+    return document["fields"]
+
+
+def name(document: Document) -> str | None:
+    """Name a series by all its tags, so that two never merge. The host counts only if it is the one tag."""
+    tags = document.get("tags")
+    if type(tags) is not dict:
+        return None
+    return "-".join(str(tags[key]) for key in sorted(tags.keys() - {"host"} or tags)) or None
