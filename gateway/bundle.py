@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from gateway.core.calibrator import Calibrator
-from gateway.core.errors import UserError, mistakes
+from gateway.core.errors import UserError, mistakes, refuse_newer
 from gateway.core.manifest import FORMAT_VERSION, Manifest
 from gateway.core.rings import Windows
 from gateway.interpreter import LiteModel
@@ -30,9 +30,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST_FILE
     content = _read(path)
     try:
-        version = _Versioned.model_validate_json(content).format_version
-        if version > FORMAT_VERSION:
-            raise UserError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}; upgrade Calibrair")
+        refuse_newer(path, _Versioned.model_validate_json(content).format_version, FORMAT_VERSION)
         return Manifest.model_validate_json(content)
     except ValidationError as error:
         raise UserError(f"{path} is damaged ({next(mistakes(error))}); {_CURE}") from None

@@ -14,12 +14,14 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Run the chosen command."""
-        from gateway.core.errors import UserError
+        from gateway.core.errors import UnavailableError, UserError
 
         try:
             return super().invoke(ctx)
         except UserError as error:
             raise _Mistake(str(error)) from None
+        except UnavailableError as error:
+            raise click.ClickException(str(error)) from None
         except OSError as error:
             if error.filename is None:
                 raise

@@ -108,10 +108,10 @@ class Devices:
         return now - self._last_valued[slots] <= self.patience(slots)
 
     def drop_strays(self, now: float) -> None:
-        """Forget devices that were heard for less than an hour, over a day ago: a typo, a test, a passer-by."""
+        """Forget devices that were heard for less than an hour, over a week ago: a typo, a test, a passer-by."""
         slots = self.known()
         last = self.last_heard[slots]
-        self._release(slots[(last - self.first_heard[slots] < HOUR) & (now - last > DAY)].tolist())
+        self._release(slots[(last - self.first_heard[slots] < HOUR) & (now - last > 7 * DAY)].tolist())
 
     def _seat(self, name: str, slot: int) -> None:
         self.names[slot : slot + 1] = [name]

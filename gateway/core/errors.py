@@ -1,4 +1,4 @@
-"""Errors that the user can cure."""
+"""Errors that are shown to the user, sorted by whose fault they are."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,16 @@ _CURES = {"extra_forbidden": "unknown key; remove it or check its spelling", "mi
 
 class UserError(Exception):
     """A mistake in a file, key or flag. The message names the place and the cure, and is shown without a traceback."""
+
+
+class UnavailableError(Exception):
+    """Something that the program needs cannot be used at the moment, such as the broker or a port."""
+
+
+def refuse_newer(file: object, version: int, supported: int) -> None:
+    """Refuse a file in a format from a later release, so that it is neither misread nor overwritten."""
+    if version > supported:
+        raise UserError(f"{file} has format {version}, and this release reads up to {supported}; upgrade Calibrair")
 
 
 def mistakes(error: ValidationError) -> Iterator[str]:

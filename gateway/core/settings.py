@@ -1,10 +1,28 @@
 """The base of config sections, and the settings of a single device."""
 
+import re
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    if "\0" in str(path):
+        raise ValueError("is not a path")
+    return Path(info.context["folder"], path) if info.context else path
+
+
+def _plain(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise ValueError("may hold up to 64 letters, digits, `_`, `-` and `.`")
+    return name
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+Name = Annotated[str, AfterValidator(_plain)]
+Port = Annotated[int, Field(ge=1, le=65535)]
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
 
 

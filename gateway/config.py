@@ -1,0 +1,113 @@
+"""The keys of the config file. `gateway.assembly` reads one."""
+
+import re
+from operator import attrgetter
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from gateway.core.settings import ConfigPath, DeviceSettings, Name, Port, Section
+from gateway.core.topics import Pattern
+from gateway.drift.settings import Colocated, Watch
+from gateway.formats.source import Source
+from gateway.mqtt.settings import Broker
+
+
+def _one_topic(template: str) -> str:
+    if re.search(r"[+#{}]", re.sub(r"\{(sensor|device)\}", "", template)) or template.startswith("$"):
+        raise ValueError("may hold {sensor} and {device}, but no other braces, no + or #, and no leading $")
+    Pattern(template.replace("{sensor}", "sensor"))
+    return template
+
+
+def _per_device(template: str) -> str:
+    if "{device}" not in template:
+        raise ValueError("must hold {device}, or all devices would share one topic")
+    return template
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, dict) else value
+
+
+def _switched(value: Any) -> Any:
+    return "homeassistant" if value is True else None if value is False else value
+
+
+class Metrics(Section):
+    """The HTTP server for `/metrics` and `gateway status`. It has no login."""
+
+    host: str = "127.0.0.1"
+    """The address to listen on."""
+    port: Port = 19725
+    """The port to listen on."""
+    max_devices: Annotated[int, Field(ge=0)] = 500
+    """How many devices get their own series. Those that need attention come first."""
+
+
+class Output(Section):
+    """How calibrated values are published."""
+
+    topic: Annotated[str, Field(max_length=512), AfterValidator(_one_topic), AfterValidator(_per_device)] = (
+        "calibrated/{sensor}/{device}"
+    )
+    """With `{device}`, and with `{sensor}` if there are several sensor types."""
+    qos: Literal[0, 1, 2] = 1
+    """With 0, a value can be lost on its way to the broker."""
+    retain: bool = False
+    """Keep each device's latest value on the broker, until the device falls silent."""
+
+
+class Retention(Section):
+    """The oldest history goes when either limit is reached."""
+
+    days: Annotated[float, Field(gt=0, le=100_000)] = 400
+    """How long readings are kept."""
+    max_megabytes: Annotated[float, Field(ge=1, le=1e9)] = 2000
+    """How large the database may grow."""
+
+
+class Reference(Source, Colocated):
+    """A reference instrument that publishes on MQTT."""
+
+
+class Sensor(Source, Watch):
+    """A sensor type: one model, any number of devices."""
+
+    bundle: ConfigPath | None = None
+    """The folder that `trainer export` wrote. Without it, readings are only recorded."""
+    devices: dict[str, DeviceSettings] = Field(default_factory=dict)
+    """Settings of single units, by name."""
+    silent_after: Annotated[float, Field(ge=1)] | None = None
+    """Seconds without a reading until a device is silent. Default: three of its usual pauses, at least 15 minutes."""
+    reference: Annotated[tuple[Reference, ...], BeforeValidator(_listed)] = ()
+    """One reference instrument, or a list of them."""
+    training: dict[str, Any] | None = None
+    """The trainer's settings, which the gateway ignores."""
+
+
+class Config(Section):
+    """The whole file. Paths are relative to it."""
+
+    mqtt: Broker = Broker()
+    """The broker."""
+    metrics: Metrics = Metrics()
+    """The metrics server."""
+    state_dir: ConfigPath = Field(Path("state"), validate_default=True)
+    """Where history and state are kept. Each gateway needs its own."""
+    history: Retention = Retention()
+    """How much history is kept."""
+    output: Output = Output()
+    """How values are published."""
+    home_assistant: Annotated[Name | None, BeforeValidator(_switched)] = None
+    """`true` announces each device to Home Assistant. Give its discovery prefix instead, if you changed that."""
+    max_devices: Annotated[int, Field(ge=1, le=200_000)] = 20_000
+    """For each sensor type. When it is reached, a new device can only replace a short-lived or long-silent one."""
+    sensors: Annotated[dict[Name, Sensor], Field(min_length=1, max_length=256)]
+    """Sensor types, by name."""
+
+    def needs_restart(self, running: "Config") -> list[str]:
+        """Name the changed keys that a reload cannot apply."""
+        keys = ("state_dir", "metrics", "mqtt.client_id")
+        return [key for key in keys if attrgetter(key)(self) != attrgetter(key)(running)]

@@ -1,0 +1,38 @@
+"""`gateway history`: find a sensor type's history from the config, and write it out."""
+
+import io
+import sqlite3
+import sys
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+from gateway.assembly import load_config, manifest_if_any
+from gateway.core.errors import UserError
+from gateway.files import replacing
+from gateway.store.history import HISTORY_FILE, History
+from gateway.store.table import Selection, Table
+
+
+def export_history(config_file: Path, sensor: str | None, selection: Selection, out: Path | None) -> str:
+    """Write the table to a file or to standard output, and say what it holds and what was left out."""
+    config = load_config(config_file)
+    if sensor is None and len(config.sensors) > 1:
+        raise UserError(f"{config_file} has several sensor types; give --sensor {' or '.join(config.sensors)}")
+    sensor, path = sensor or next(iter(config.sensors)), config.state_dir / HISTORY_FILE
+    if sensor in config.sensors and (manifest := manifest_if_any(config.sensors[sensor])):
+        selection = replace(selection, first=manifest.names)
+    try:
+        with ExitStack() as stack:
+            history = stack.enter_context(closing(History(path, read_only=True)))
+            table = stack.enter_context(closing(Table(history.read(sensor), selection)))
+            if not table.readings:
+                raise UserError(f"{path} has no such readings of {sensor}; check --sensor, --device, --start and --end")
+            text = io.TextIOWrapper(stack.enter_context(replacing(out)) if out else sys.stdout.buffer, "utf-8")
+            rows = table.write(text)
+            text.detach()
+    except sqlite3.Error as error:
+        raise UserError(f"cannot read {path} ({error}); has the gateway run, and may this user read it?") from None
+    notes = {"readings without a known time": table.untimed, "damaged blocks": history.unreadable}
+    left_out = "".join(f" Left out {count:,} {what}." for what, count in notes.items() if count)
+    return f"Wrote {rows:,} rows from {table.readings:,} readings.{left_out}"

@@ -1,0 +1,1 @@
+"""Prometheus metrics, read at scrape time."""

@@ -1,0 +1,104 @@
+"""Deliveries in, results out, for all sensor types. The daemon and `gateway replay` differ only around this."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from gateway.core.entries import Entry, Handling, Results, has
+from gateway.core.readings import TRUSTED_FUTURE
+from gateway.feed import Delivery, Feed, filters_of, reader_of
+from gateway.fleet import BATCH_ROWS, Fleet
+from gateway.formats.skipped import Reason, Skipped
+from gateway.health import Health
+
+log = logging.getLogger(__name__)
+
+ROUTES_REMEMBERED = 1 << 15
+MAX_REMEMBERED_TOPIC = 256
+
+
+class Network:
+    """Decodes each delivery at once, and calibrates in batches."""
+
+    def __init__(self, feeds: Mapping[Fleet, Sequence[Feed]], health: Health) -> None:
+        self.fleets = list(feeds)
+        self.filters = filters_of(chain(*feeds.values()))
+        self.pending = 0
+        """How many entries wait for `flush`."""
+        self._feeds, self._health = feeds, health
+        self._remembered_routes = lru_cache(ROUTES_REMEMBERED)(self._find_routes)
+        self._entries: defaultdict[Fleet, list[Entry]] = defaultdict(list)
+        self._results: list[tuple[Fleet, Results]] = []
+        self._clock = np.inf  # so that the first delivery clears what a restored state holds of the future
+
+    def receive(self, delivery: Delivery) -> None:
+        """Decode a message, or count why it gives nothing."""
+        if delivery.received < self._clock - TRUSTED_FUTURE:
+            self._rewind(delivery.received + TRUSTED_FUTURE)
+        self._clock = delivery.received
+        self._health.messages += 1
+        topic = delivery.topic
+        routes = self._remembered_routes(topic) if len(topic) <= MAX_REMEMBERED_TOPIC else self._find_routes(topic)
+        for fleet, feed in routes:
+            try:
+                entries = feed.entries(delivery)
+            except Skipped as skipped:
+                self._count(fleet.name, topic, skipped)
+            else:
+                self._entries[fleet] += entries
+                self.pending += len(entries)
+        if not routes:
+            self._health.ignored["", Reason.OTHER_TOPIC] += 1
+
+    def flush(self) -> list[tuple[Fleet, Results]]:
+        """Calibrate all that was received."""
+        self.pending = 0
+        self._calibrate()
+        results, self._results = self._results, []
+        return results
+
+    def tidy(self, now: float) -> None:
+        """Forget devices that came and went."""
+        for fleet in self.fleets:
+            fleet.devices.drop_strays(now)
+
+    def _find_routes(self, topic: str) -> Sequence[tuple[Fleet, Feed]]:
+        return tuple((fleet, feed) for fleet, feeds in self._feeds.items() if (feed := reader_of(topic, feeds)))
+
+    def _rewind(self, now: float) -> None:
+        self._calibrate()
+        for fleet in self.fleets:
+            fleet.state.rewind(now)
+
+    def _calibrate(self) -> None:
+        for fleet in list(self._entries):
+            entries = self._entries.pop(fleet)
+            batches = (entries[start : start + BATCH_ROWS] for start in range(0, len(entries), BATCH_ROWS))
+            parts = [results for batch in batches for results in fleet.process(batch)]
+            self._results += [(fleet, results) for results in parts]
+            for results in parts:
+                self._tally(fleet.name, results)
+            if refused := len(entries) - sum(len(results.slots) for results in parts):
+                self._reject(fleet.name, "too_many_devices", refused, "no room for a new device; raise max_devices")
+
+    def _tally(self, sensor: str, results: Results) -> None:
+        values = int(np.count_nonzero(~np.isnan(results.value)))
+        self._health.readings[sensor] += len(results.slots)
+        self._health.values[sensor] += values
+        self._health.duplicates[sensor] += int(np.count_nonzero(has(results.flags, Handling.DUPLICATE)))
+        if failed := int(np.count_nonzero(~np.isnan(results.raw))) - values:
+            self._reject(sensor, "model_failed", failed, "the model gave no finite value; check the reading's units")
+
+    def _count(self, sensor: str, topic: str, skipped: Skipped) -> None:
+        if skipped.reason.is_error:
+            self._reject(sensor, skipped.reason, 1, f"skipped a message on {topic[:200]!r}: {skipped}")
+        else:
+            self._health.ignored[sensor, skipped.reason] += 1
+
+    def _reject(self, sensor: str, reason: str, count: int, detail: str) -> None:
+        self._health.rejected[sensor, reason] += count
+        self._health.warn(log, f"{sensor} {reason}", "%s: %s (%s)", sensor, detail, reason)

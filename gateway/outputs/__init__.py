@@ -1,0 +1,1 @@
+"""Results -> the MQTT messages that the gateway publishes. As pure as the core."""

@@ -1,0 +1,51 @@
+"""The calibrated message: one for each reading of the signal."""
+
+from collections.abc import Callable
+from math import isnan
+
+import numpy as np
+import orjson
+
+from gateway.core.aqi import aqi
+from gateway.core.entries import Results, has
+from gateway.core.pipeline import Pipeline
+from gateway.core.quality import Quality, words
+
+Message = tuple[str, bytes, int, bool]
+"""Topic, payload, QoS and retain flag."""
+
+_UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
+
+
+def value_messages(
+    results: Results, pipeline: Pipeline, topic_of: Callable[[str], str], *, qos: int, retain: bool
+) -> list[Message]:
+    """Build a message for each row that has a value. Only a device's newest is retained."""
+    rows = np.flatnonzero(~np.isnan(results.value))
+    unit, model = pipeline.manifest.target.unit, pipeline.manifest.model_id
+    times = (results.times[rows] * 1e6).round().astype("datetime64[us]")
+    columns = (times, *(column[rows] for column in (results.value, results.lower, results.upper, results.raw)))
+    payloads = [
+        {
+            "time": time,
+            "value": value,
+            "lower": lower,
+            "upper": upper,
+            "raw": raw,
+            "unit": unit,
+            "quality": words(flags),
+            "model": model,
+        }
+        for time, value, lower, upper, raw, flags in zip(
+            *(c.tolist() for c in (*columns, results.flags[rows])), strict=True
+        )
+    ]
+    if pipeline.has_aqi:
+        nowcasts = results.nowcast[rows]
+        for payload, nowcast, index in zip(payloads, nowcasts.tolist(), aqi(nowcasts).tolist(), strict=True):
+            payload["nowcast"], payload["aqi"] = (None, None) if isnan(index) else (nowcast, int(index))
+    kept = (~has(results.flags[rows], Quality.LATE) & retain).tolist()
+    return [
+        (topic_of(results.entries[row].device), orjson.dumps(payload, option=_UTC), qos, keep)
+        for row, payload, keep in zip(rows.tolist(), payloads, kept, strict=True)
+    ]

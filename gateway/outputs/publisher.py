@@ -1,0 +1,118 @@
+"""All that is published about one fleet: its values, and retained news of which devices are there."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from gateway.config import Config
+from gateway.core.arrays import Ints
+from gateway.core.entries import Results
+from gateway.core.pipeline import Pipeline
+from gateway.fleet import Fleet
+from gateway.outputs import home_assistant
+from gateway.outputs.messages import Message, value_messages
+from gateway.outputs.topics import OFFLINE, ONLINE, OwnTopics, value_topic
+
+
+class FleetPublisher:
+    """Remembers what the broker was told of each device, and says only what has changed."""
+
+    def __init__(self, fleet: Fleet, pipeline: Pipeline, config: Config, topics: OwnTopics) -> None:
+        self._fleet, self._pipeline, self._topics = fleet, pipeline, topics
+        self._output, self._discovery = config.output, config.home_assistant
+        self._value_topic = lru_cache(config.max_devices)(partial(value_topic, config.output.topic, fleet.name))
+        self._online: dict[str, bool] = {}
+
+    def results(self, results: Results, now: float) -> list[Message]:
+        """Announce devices that are new or back, then publish their values."""
+        output = self._output
+        values = value_messages(results, self._pipeline, self._value_topic, qos=output.qos, retain=output.retain)
+        online = self._online
+        absent = {entry.device for entry in results.entries if not online.get(entry.device)}
+        if not absent:
+            return values
+        slots = self._fleet.devices.slots
+        return self._update(np.array(sorted(slots[name] for name in absent if name in slots), np.int64), now) + values
+
+    def sweep(self, now: float) -> list[Message]:
+        """Report devices that fell silent, and withdraw those that the fleet has forgotten."""
+        gone = [device for device in self._online if device not in self._fleet.devices.slots]
+        for device in gone:
+            del self._online[device]
+        withdrawn = [(topic, b"", 1, True) for device in gone for topic in self._retained_topics(device)]
+        return withdrawn + self._update(self._fleet.devices.known(), now)
+
+    def everything(self, now: float) -> list[Message]:
+        """Say it all again, for a broker or a Home Assistant that may have forgotten."""
+        before = self.sweep(now)
+        self._online = {name: False for name, device in self._fleet.sensor.devices.items() if device.ignore}
+        withdrawn = [message for message in before if not message[1]]
+        return withdrawn + self.sweep(now)
+
+    def retained_topics(self) -> set[str]:
+        """Return every topic on which the broker may hold something of this fleet's."""
+        return {topic for device in self._online for topic in self._retained_topics(device)}
+
+    def _update(self, slots: Ints, now: float) -> list[Message]:
+        devices, messages = self._fleet.devices, []
+        slots = slots[devices.latest["time"][slots] > 0]
+        for slot, live in zip(slots.tolist(), devices.live(slots, now).tolist(), strict=True):
+            device = devices.names[slot]
+            if (told := self._online.get(device)) == live:
+                continue
+            self._online[device] = live
+            if told is None:
+                messages += self._introduce(device)
+            messages.append((self._topics.availability(self._fleet.name, device), ONLINE if live else OFFLINE, 1, True))
+            if self._output.retain and not live:
+                messages.append((self._value_topic(device), b"", 1, True))
+        return messages
+
+    def _introduce(self, device: str) -> list[Message]:
+        if not self._discovery:
+            return []
+        sensor, expiry = self._fleet.name, max(self._fleet.sensor.silent_after or 0, home_assistant.EXPIRE_AFTER)
+        configs = home_assistant.configs(
+            self._pipeline,
+            sensor,
+            device,
+            state=self._value_topic(device),
+            availability=[self._topics.status, self._topics.availability(sensor, device)],
+            expire_after=None if self._output.retain else expiry,  # a retained state would revive an expired entity
+        )
+        topics = home_assistant.config_topics(self._discovery, sensor, device)
+        return [(topics[entity], config, 1, True) for entity, config in configs.items()]
+
+    def _retained_topics(self, device: str) -> list[str]:
+        topics = [self._topics.availability(self._fleet.name, device)]
+        if self._discovery:
+            topics += home_assistant.config_topics(self._discovery, self._fleet.name, device).values()
+        return [*topics, self._value_topic(device)] if self._output.retain else topics
+
+
+class Publisher:
+    """The same for a whole network. A fleet that is only recorded publishes nothing."""
+
+    def __init__(self, fleets: list[Fleet], config: Config, topics: OwnTopics) -> None:
+        self._topics = topics
+        self._own = {fleet: FleetPublisher(fleet, fleet.pipeline, config, topics) for fleet in fleets if fleet.pipeline}
+
+    def results(self, fleet: Fleet, results: Results, now: float) -> list[Message]:
+        """Return the messages for one batch."""
+        return self._own[fleet].results(results, now) if fleet in self._own else []
+
+    def sweep(self, now: float) -> list[Message]:
+        """Return what the passing of time has changed."""
+        return [message for own in self._own.values() for message in own.sweep(now)]
+
+    def everything(self, now: float) -> list[Message]:
+        """Return all retained news. The gateway's own comes last, so that no stale device looks live meanwhile."""
+        return [*(message for own in self._own.values() for message in own.everything(now)), self._topics.greeting]
+
+    def succeed(self, old: "Publisher", now: float) -> list[Message]:
+        """Take over after a reload, and clear what only the old config published."""
+        news = self.everything(now)
+        return [*((topic, b"", 1, True) for topic in sorted(old._retained() - self._retained())), *news]
+
+    def _retained(self) -> set[str]:
+        return {topic for own in self._own.values() for topic in own.retained_topics()}

@@ -1,0 +1,58 @@
+"""`gateway record`: save what the broker delivers."""
+
+import secrets
+import time
+from collections.abc import Collection
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from paho.mqtt.client import MQTTMessage
+from paho.mqtt.reasoncodes import ReasonCode
+
+from gateway.assembly import load_feeds
+from gateway.capture import capture_line
+from gateway.core.errors import UserError
+from gateway.core.topics import Pattern
+from gateway.feed import Delivery, filters_of
+from gateway.mqtt.connection import BrokerError, Connection, wait
+
+
+class Recorder:
+    """Has a throwaway session of its own, so it never disturbs a running gateway."""
+
+    def __init__(self, config_file: Path, topics: Collection[str]) -> None:
+        self.count = 0
+        config, feeds = load_feeds(config_file)
+        try:
+            self._filters = sorted({Pattern(topic).filter for topic in topics} or filters_of(chain(*feeds)))
+        except ValueError as error:
+            raise UserError(f"--topic: {error}") from None
+        if not self._filters:
+            raise UserError(f"{config_file} names no topic; give --topic")
+        self._connection = Connection(config.mqtt.login(), f"calibrair-record-{secrets.token_hex(3)}")
+        self._connection.client.on_subscribe = self._on_subscribe
+        self._connection.client.on_message = self._on_message
+
+    def record(self, file: BinaryIO, *, seconds: float, count: float) -> None:
+        """Write messages until either limit is reached."""
+        connection, deadline = self._connection, time.monotonic() + seconds
+        connection.client.user_data_set(file)
+        connection.client.subscribe([(topic, 1) for topic in self._filters])
+        try:
+            while self.count < count and (left := deadline - time.monotonic()) > 0:
+                connection.write()
+                wait([connection], min(left, 1))
+                connection.read(lambda: self.count >= count or time.monotonic() > deadline)
+                file.flush()
+        finally:
+            connection.close(cleanly=True)
+
+    def _on_subscribe(self, _client: Any, _file: BinaryIO, _mid: int, reasons: list[ReasonCode], _: Any) -> None:
+        for topic, reason in zip(self._filters, reasons, strict=False):
+            if reason.is_failure:
+                raise BrokerError(f"the broker refused the subscription to {topic!r}; allow this user to read it")
+
+    def _on_message(self, _client: Any, file: BinaryIO, message: MQTTMessage) -> None:
+        file.write(capture_line(Delivery(message.topic, bytes(message.payload), time.time(), message.retain)))
+        self.count += 1
