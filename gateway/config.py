@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from gateway.core.settings import ConfigPath, DeviceSettings, Name, Port, Section
+from gateway.core.settings import ConfigPath, DeviceSettings, Listed, Name, Port, Section
 from gateway.core.topics import Pattern
 from gateway.drift.settings import Colocated, Watch
 from gateway.formats.source import Source
@@ -25,10 +25,6 @@ def _per_device(template: str) -> str:
     if "{device}" not in template:
         raise ValueError("must hold {device}, or all devices would share one topic")
     return template
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, dict) else value
 
 
 def _switched(value: Any) -> Any:
@@ -81,7 +77,7 @@ class Sensor(Source, Watch):
     """Settings of single units, by name."""
     silent_after: Annotated[float, Field(ge=1)] | None = None
     """Seconds without a reading until a device is silent. Default: three of its usual pauses, at least 15 minutes."""
-    reference: Annotated[tuple[Reference, ...], BeforeValidator(_listed)] = ()
+    reference: Listed[Reference] = ()
     """One reference instrument, or a list of them."""
     training: dict[str, Any] | None = None
     """The trainer's settings, which the gateway ignores."""

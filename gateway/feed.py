@@ -106,4 +106,4 @@ def filters_of(feeds: Iterable[Feed]) -> set[str]:
 
 
 def _of_unknown_age() -> Skipped:
-    return Skipped(Reason.NO_VALUE, "an old message without a usable time")
+    return Skipped(Reason.STALE, "an old message without a usable time")

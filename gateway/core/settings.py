@@ -3,9 +3,13 @@
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+
+def _listed(given: object) -> object:
+    return given if isinstance(given, list | tuple) else () if given is None else (given,)
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -20,6 +24,9 @@ def _plain(name: str) -> str:
     return name
 
 
+Item = TypeVar("Item")
+Listed = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
+"""A list, for which a single item may stand."""
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
 Name = Annotated[str, AfterValidator(_plain)]
 Port = Annotated[int, Field(ge=1, le=65535)]

@@ -10,6 +10,7 @@ class Reason(StrEnum):
     STATUS = "status"
     STRANGER = "stranger"
     NO_VALUE = "no_value"
+    STALE = "stale"
     MALFORMED = "malformed"
     TOO_LARGE = "too_large"
     TOO_DEEP = "too_deep"
@@ -19,7 +20,7 @@ class Reason(StrEnum):
     @property
     def is_error(self) -> bool:
         """Whether something needs mending. The other reasons are everyday traffic."""
-        return self not in (Reason.OTHER_TOPIC, Reason.STATUS, Reason.STRANGER, Reason.NO_VALUE)
+        return self not in (Reason.OTHER_TOPIC, Reason.STATUS, Reason.STRANGER, Reason.NO_VALUE, Reason.STALE)
 
 
 class Skipped(Exception):  # noqa: N818 - most skips are no error

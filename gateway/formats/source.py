@@ -2,40 +2,31 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from gateway.core.settings import Listed, Section
 from gateway.core.topics import Pattern
 from gateway.formats.limits import MAX_FIELD_LENGTH, MAX_TOPIC_LENGTH
 from gateway.formats.paths import Path
 from gateway.formats.presets import FAMILIES
 from gateway.formats.times import check_time_format, zone_named
 
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else () if value is None else (value,)
-
-
 PathText = Annotated[str, AfterValidator(lambda text: Path(text).text)]
 PatternText = Annotated[str, Field(max_length=MAX_TOPIC_LENGTH), AfterValidator(lambda text: Pattern(text).text)]
 FieldName = Annotated[str, Field(min_length=1, max_length=MAX_FIELD_LENGTH)]
 
 
-class FieldSource(BaseModel):
+class FieldSource(Section):
     """Where one field is found. In the config, a path alone stands for `{path: ...}`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    path: PathText | None = Field(
-        default=None,
-        description="Path to the value, or its name in the topic. Default: where the format usually has it.",
-    )
-    unit: str | None = Field(
-        default=None, description="The unit that the device sends. Default: the format's usual one."
-    )
-    scale: float = Field(default=1, gt=0, description="Multiplies the number first, as for a device that sends tenths.")
-    missing: Annotated[tuple[float, ...], BeforeValidator(_listed)] | None = Field(
-        default=None, description="The numbers that mean no value. They replace the usual codes and bounds."
-    )
+    path: PathText | None = None
+    """Path to the value, or its name in the topic. Default: where the format usually has it."""
+    unit: str | None = None
+    """The unit that the device sends. Default: the format's usual one."""
+    scale: Annotated[float, Field(ge=1e-12, le=1e12)] = 1
+    """Multiplies the number first, as for a device that sends tenths."""
+    missing: Listed[float] | None = None
+    """The numbers that mean no value. They replace the usual codes and bounds."""
 
     @model_validator(mode="before")
     @classmethod
@@ -43,33 +34,22 @@ class FieldSource(BaseModel):
         return {"path": value} if value is None or isinstance(value, str) else value
 
 
-class Source(BaseModel):
+class Source(Section):
     """A format, and whatever differs from its usual topic, device, time and fields."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
     format: str = Field(default="json", description=f"The device family: {', '.join(FAMILIES)}.")
-    topic: Annotated[tuple[PatternText, ...], BeforeValidator(_listed)] = Field(
-        default=(),
-        description="A pattern, or a list of them, with `{device}`, `{field}`, `+` and `#`. Default: the format's.",
-    )
-    device: Annotated[tuple[PathText, ...], BeforeValidator(_listed)] = Field(
-        default=(),
-        description="Path to the device's name in the payload. The values at a list of paths are joined by `-`.",
-    )
-    time: PathText | Literal[False] | None = Field(
-        default=None, description="Path to the time in the payload, or `false` to use arrival time always."
-    )
-    time_format: str | None = Field(
-        default=None, description="A `strptime` format, for times that are neither ISO 8601 nor counted from 1970."
-    )
-    timezone: str | None = Field(
-        default=None,
-        description="The zone of times that name none, like `Europe/Berlin`. Without it they are not used.",
-    )
-    fields: dict[FieldName, FieldSource] = Field(
-        default={}, description="For each field that is not where the format expects it: a path, or a path and a unit."
-    )
+    topic: Listed[PatternText] = ()
+    """A pattern, or a list of them, with `{device}`, `{field}`, `+` and `#`. Default: the format's."""
+    device: Listed[PathText] = ()
+    """Path to the device's name in the payload. The values at a list of paths are joined by `-`."""
+    time: PathText | Literal[False] | None = None
+    """Path to the time in the payload, or `false` to use arrival time always."""
+    time_format: str | None = None
+    """A `strptime` format, for times that are neither ISO 8601 nor counted from 1970."""
+    timezone: str | None = None
+    """The zone of times that name none, like `Europe/Berlin`. Without it they are not used."""
+    fields: dict[FieldName, FieldSource] = Field(default_factory=dict)
+    """For each field that is not where the format expects it: a path, or a path and a unit."""
 
     @field_validator("format")
     @classmethod
