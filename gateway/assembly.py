@@ -119,10 +119,17 @@ def _is_for_training_only(sensor: Sensor) -> bool:
 
 
 def _load(folder: Path, allow_simulated: bool) -> Calibrator:
-    if not folder.exists():
-        raise UserError(f"bundle: {folder} does not exist; run `trainer export`, or remove this key to only record")
     try:
+        folder.stat()
         calibrator = load_bundle(folder)
+    except FileNotFoundError:
+        raise UserError(
+            f"bundle: {folder} does not exist; run `trainer export`, or remove this key to only record"
+        ) from None
+    except OSError as error:
+        raise UserError(
+            f"bundle: cannot open {folder} ({error.strerror}); put it where this user may read it"
+        ) from None
     except UserError as error:
         raise UserError(f"bundle: {error}") from None
     if calibrator.manifest.provenance.simulated and not allow_simulated:

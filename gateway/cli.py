@@ -18,7 +18,15 @@ from gateway.commands import Commands
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin at start-up, and nothing here needs them
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
-config_option = click.option("--config", "config_file", type=_FILE, default="config.yaml", show_default=True)
+config_option = click.option(
+    "--config",
+    "config_file",
+    type=_FILE,
+    default="config.yaml",
+    envvar="CALIBRAIR_CONFIG",
+    show_default=True,
+    show_envvar=True,
+)
 capture_argument = click.argument("capture", type=click.File("rb"))
 
 
@@ -56,12 +64,13 @@ def init(config_file: Path) -> None:
 
 @main.command()
 @config_option
-def check(config_file: Path) -> None:
+@click.option("--allow-simulated/--refuse-simulated", default=True, help="Whether a simulated bundle is a mistake.")
+def check(config_file: Path, allow_simulated: bool) -> None:
     """Validate the config and its bundles, and list every mistake by key."""
     from gateway.assembly import assemble
     from gateway.health import Health
 
-    network = assemble(config_file, Health(), logs_in=True).network
+    network = assemble(config_file, Health(), allow_simulated=allow_simulated, logs_in=True).network
     for fleet in network.fleets:
         simulated = fleet.pipeline and fleet.pipeline.manifest.provenance.simulated
         click.echo(f"{fleet}{': trained on simulated data, so `run` needs --allow-simulated' if simulated else ''}")

@@ -38,7 +38,7 @@ class Network:
     def receive(self, delivery: Delivery) -> None:
         """Decode a message, or count why it gives nothing."""
         if delivery.received < self._clock - TRUSTED_FUTURE:
-            self._rewind(delivery.received + TRUSTED_FUTURE)
+            self._rewind(delivery.received)
         self._clock = delivery.received
         self._health.messages += 1
         topic = delivery.topic

@@ -13,6 +13,8 @@ from gateway.core.arrays import Bools, Floats, Ints
 class Handling(IntFlag):
     """How an entry is treated. These bits share an int with `Quality`, are stored too, and are never published."""
 
+    SUPERSEDED = 1 << 26
+    """It comes late from a sensor that has been replaced since, and must not mix with the new one's readings."""
     ARRIVAL_TIME = 1 << 27
     """The time is the gateway's, not the device's."""
     UNPLACED = 1 << 28
@@ -22,7 +24,9 @@ class Handling(IntFlag):
     """A reference instrument's mean at this device: `values` holds `reference` and `period`, `time` its start."""
 
 
-NOT_COUNTED = Handling.UNPLACED | Handling.DUPLICATE | Handling.REFERENCE
+ALONE = Handling.UNPLACED | Handling.SUPERSEDED
+"""These entries get a value from a window that holds nothing else."""
+NOT_COUNTED = ALONE | Handling.DUPLICATE | Handling.REFERENCE
 
 
 def has(flags: Ints, bits: IntFlag) -> Bools:

@@ -52,6 +52,7 @@ class Intake:
         repeated: Bools = self._duplicates.find(entries, suspects)
         flags[repeated] |= Handling.DUPLICATE
         flags[placed & (times < newest)] |= Quality.LATE
+        flags[times < self._fitted[slots]] |= Handling.SUPERSEDED
         self._devices.hear(slots[placed & ~repeated], heard[placed & ~repeated])
         return Results(entries, slots, times, heard, flags, *np.full((5, len(slots)), np.nan))
 

@@ -10,7 +10,7 @@ from gateway.core.aqi import NOWCAST_HOURS, nowcast
 from gateway.core.arrays import Bools, Ints, starts
 from gateway.core.calibrator import Calibrator, Estimates
 from gateway.core.devices import Devices
-from gateway.core.entries import NOT_COUNTED, Entry, Handling, Results, has
+from gateway.core.entries import ALONE, NOT_COUNTED, Entry, Handling, Results, has
 from gateway.core.monitoring import Monitoring, References
 from gateway.core.quality import Quality
 from gateway.core.readings import HOUR, Batch
@@ -51,13 +51,13 @@ class Pipeline:
         results.raw[:] = batch.values[:, 0]
         valued = ~np.isnan(results.value)
         if self.has_aqi:
-            self._nowcast(results, valued & ~has(results.flags, Handling.UNPLACED), counted)
+            self._nowcast(results, valued & ~has(results.flags, ALONE), counted)
         self._devices.show(results, np.flatnonzero(valued & counted & ~has(results.flags, Quality.LATE)))
 
     def _estimate(self, batch: Batch, flags: Ints, counted: Bools) -> Estimates:
         """Run the model on each row that has the signal, and apply the operator's gain and offset."""
         rows = ~np.isnan(batch.values[:, 0])
-        found = self._calibrator.estimate(self._windows(batch, rows, counted, has(flags, Handling.UNPLACED)))
+        found = self._calibrator.estimate(self._windows(batch, rows, counted, has(flags, ALONE)))
         gain, offset = self._devices.gain[batch.slots[rows]], self._devices.offset[batch.slots[rows]]
         numbers = np.full((3, len(batch)), nan)
         numbers[:, rows] = self._calibrator.finish(np.array([found.value, found.lower, found.upper]) * gain + offset)
@@ -67,13 +67,13 @@ class Pipeline:
         flags[rows] |= found.flags
         return Estimates(numbers[0], numbers[1], numbers[2], flags.copy(), outputs)
 
-    def _windows(self, batch: Batch, wanted: Bools, counted: Bools, unplaced: Bools) -> Windows:
+    def _windows(self, batch: Batch, wanted: Bools, counted: Bools, alone: Bools) -> Windows:
         if counted.all():
             return self.windows.push(batch, wanted)
-        # A duplicate looks at its window without adding to it. A reading of unknown time has a window of its own.
+        # A duplicate looks at its window without adding to it.
         shape = np.count_nonzero(wanted), self.windows.length, self.windows.width
         means, counts = np.full(shape, nan, np.float32), np.zeros((shape[0], shape[2]))
-        placed = ~unplaced & (wanted | counted)
+        placed = ~alone & (wanted | counted)
         pushed = Batch(batch.slots, batch.times, np.where(counted[:, None], batch.values, nan))[placed]
         means[placed[wanted]], counts[placed[wanted]] = self.windows.push(pushed, wanted[placed])
         means[:, -1] = np.where(counts > 0, means[:, -1], batch.values[wanted])
@@ -89,7 +89,7 @@ class Pipeline:
         if len(seen := rows[counted[rows]]):
             results.flags[seen] |= self._monitoring.observe(batch[seen], estimates[seen])
         flags = results.flags[rows]
-        if len(compared := rows[has(flags, Handling.REFERENCE) & ~has(flags, Handling.DUPLICATE)]):
+        if len(compared := rows[has(flags, Handling.REFERENCE) & ~has(flags, Handling.DUPLICATE | ALONE)]):
             given = [results.entries[row].values for row in compared]
             periods, values = np.array([(fields["period"], fields["reference"]) for fields in given], np.float64).T
             self._monitoring.compare(References(batch.slots[compared], batch.times[compared], periods, values))

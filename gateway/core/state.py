@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gateway.core.arrays import Floats, Ints
+from gateway.core.readings import TRUSTED_FUTURE
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Snapshot = Mapping[str, NDArray[Any]]
@@ -38,17 +39,17 @@ class State:
     def timestamps(self, name: str) -> Floats:
         """Allocate one time for each device, which `rewind` keeps out of the future."""
         times = self.per_device(name, np.float64)
-        self.on_rewind(lambda now: np.putmask(times, times > now, now))
+        self.on_rewind(lambda limit: np.putmask(times, times > limit, limit - TRUSTED_FUTURE))
         return times
 
     def on_rewind(self, rewinder: Callable[[float], object]) -> None:
-        """Register what an owner does when the clock is set back."""
+        """Register how an owner drops what lies after a time, when the clock is set back."""
         self._rewinders.append(rewinder)
 
     def rewind(self, now: float) -> None:
-        """Drop what lies after `now`. A clock that ran ahead put it there, and it would make every reading late."""
+        """Drop what lies too far after `now`. A clock that ran ahead put it there, and would make all readings late."""
         for rewinder in self._rewinders:
-            rewinder(now)
+            rewinder(now + TRUSTED_FUTURE)
 
     def forget(self, slots: Ints) -> None:
         """Return these slots to the state of a device never seen."""

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.core.readings import Batch
+from gateway.core.readings import TRUSTED_FUTURE, Batch
 from gateway.core.rings import Rings
 from gateway.core.state import State
 
@@ -70,5 +70,5 @@ def test_a_step_holds_its_mean_so_far_and_gaps_stay_gaps():
 def test_steps_from_a_clock_that_ran_ahead_can_be_dropped():
     rings = new_rings(state := State(1))
     push(rings, [(0, 0, 1, 1), (0, 9 * STEP, 99, 99)])
-    state.rewind(START + STEP)
+    state.rewind(START + STEP - TRUSTED_FUTURE)
     np.testing.assert_array_equal(push(rings, [(0, STEP, 2, 2), (0, 2 * STEP, 3, 3)])[1, :, 0], [NAN, 1, 2, 3])
