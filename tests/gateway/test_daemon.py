@@ -1,23 +1,9 @@
-import csv
-import io
 import json
-import subprocess
-import time
 
 from tests.rigs.broker import Mosquitto
 from tests.rigs.formulas import mean_bundle
-from tests.rigs.gateway import GATEWAY, Gateway, command, iso
+from tests.rigs.gateway import START, Gateway, command, iso, reading
 from tests.rigs.programs import eventually
-
-START = (time.time() // 3600 - 5) * 3600
-
-
-def reading(minute, pm25):
-    return {"time": iso(START + 60 * minute), "pm25": pm25, "temperature": 20, "humidity": 50}
-
-
-def history(gateway, *flags):
-    return list(csv.DictReader(io.StringIO(command("history", "--config", gateway.config, *flags).stdout)))
 
 
 def test_a_reading_comes_back_calibrated_at_qos_1(broker, gateway):
@@ -98,7 +84,7 @@ def test_windows_survive_a_stop_and_a_kill_and_nothing_counts_twice(broker, gate
         eventually(lambda last=last: any(message["time"] == last for message in client.values()))
         end()
     assert client.values()[-1]["value"] == 21
-    assert [row["pm25"] for row in history(gateway, "--step", "1min")] == ["11", "21", "31"]
+    assert [row["pm25"] for row in gateway.history("--step", "1min")] == ["11", "21", "31"]
 
 
 def test_readings_without_a_time_that_waited_on_the_broker_stay_out_of_windows_and_history(broker, gateway):
@@ -111,7 +97,7 @@ def test_readings_without_a_time_that_waited_on_the_broker_stay_out_of_windows_a
     client.send("air/roof", {"pm25": 10, "temperature": 1, "humidity": 1})
     assert [(m["value"], m["quality"]) for m in client.await_values(4)[3:]] == [(10, [])]
     gateway.stop()
-    assert [row["pm25"] for row in history(gateway)] == ["10"]
+    assert [row["pm25"] for row in gateway.history()] == ["10"]
 
 
 def test_a_silent_device_becomes_unavailable(broker, gateway, sensors):
@@ -149,6 +135,6 @@ def test_status_and_record_work_beside_the_daemon(tmp_path, broker, gateway):
 
 def test_a_second_gateway_on_the_same_state_is_refused(gateway):
     gateway.start()
-    result = subprocess.run([GATEWAY, "run", "--config", gateway.config], capture_output=True, text=True, timeout=30)
+    result = gateway.run_to_end()
     assert result.returncode == 78
     assert "another gateway is using" in result.stderr

@@ -12,9 +12,9 @@ ROOMY = "max_queued_messages 1000000\nmax_inflight_messages 1000\nset_tcp_nodela
 
 
 class Mosquitto:
-    def __init__(self, folder, settings=ROOMY):
+    def __init__(self, folder, settings=ROOMY, program=None):
         self.folder, self.settings, self.port = folder, settings, free_port()
-        self._program, self._process, self._clients = require("mosquitto", "mosquitto"), None, []
+        self._program, self._process, self._clients = program or require("mosquitto", "mosquitto"), None, []
 
     def __enter__(self):
         return self

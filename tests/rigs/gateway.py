@@ -1,9 +1,13 @@
 """The gateway as users run it."""
 
+import csv
+import io
 import json
+import re
 import signal
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime
 from http.client import HTTPConnection
 from pathlib import Path
@@ -17,10 +21,16 @@ from tests.rigs.programs import eventually, free_port
 
 GATEWAY = Path(sys.executable).with_name("gateway")
 T0 = datetime(2026, 3, 14, 9, tzinfo=UTC).timestamp()
+START = (time.time() // 3600 - 24) * 3600
+"""A recent time, for readings that go to a running gateway."""
 
 
 def iso(time):
     return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
+
+
+def reading(minute, pm25):
+    return {"time": iso(START + 60 * minute), "pm25": pm25, "temperature": 20, "humidity": 50}
 
 
 def write_config(folder, **keys):
@@ -79,13 +89,18 @@ class Gateway:
             self.folder, mqtt=mqtt, metrics={"port": self.metrics_port, **dict(metrics)}, **config
         )
 
-    def start(self, connected=True, **popen):
+    def start(self, connected=True, prefix=(), **popen):
         (self.folder / "gateway.log").write_text("")
         with (self.folder / "gateway.log").open("a") as log:
-            arguments = [GATEWAY, "run", "--allow-simulated", "--config", self.config]
+            arguments = [*prefix, GATEWAY, "run", "--allow-simulated", "--config", self.config]
             self.process = subprocess.Popen(arguments, **{"stderr": log, **popen})
-        self.await_log("connected to the broker" if connected else "serving")
+        if "stderr" not in popen:
+            self.await_log("connected to the broker" if connected else "serving")
         return self
+
+    def run_to_end(self):
+        """For a start that is expected to fail."""
+        return subprocess.run([GATEWAY, "run", "--config", self.config], capture_output=True, text=True, timeout=60)
 
     def stop(self):
         self.process.terminate()
@@ -99,6 +114,14 @@ class Gateway:
         before = self.log().count("INFO serving")
         self.process.send_signal(signal.SIGHUP)
         eventually(lambda: self.log().count("INFO serving") > before, explain=self.log)
+
+    def history(self, *flags):
+        return list(csv.DictReader(io.StringIO(command("history", "--config", self.config, *flags).stdout)))
+
+    def stored_readings(self):
+        return int(
+            re.search(r"from ([\d,]+) readings", command("history", "--config", self.config).stderr)[1].replace(",", "")
+        )
 
     def log(self):
         return (self.folder / "gateway.log").read_text()

@@ -1,0 +1,63 @@
+"""The whole pipeline under any batching, and with any readings still to come."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from orjson import dumps
+
+from gateway.assembly import assemble
+from gateway.feed import Delivery
+from gateway.health import Health
+from gateway.outputs.messages import value_messages
+from tests.rigs.formulas import mean_bundle
+from tests.rigs.gateway import T0, iso, write_config
+
+field = st.one_of(st.none(), st.sampled_from([0, 5, 12.5, 300]))
+event = st.tuples(
+    st.sampled_from([0, 0, 1, 20, 60, 60, 200, 3600]),  # seconds since the last message
+    st.sampled_from([None, 0, 0, 0, 30, 150, 5000]),  # how old the reading says it is
+    st.sampled_from("abc"),
+    field,
+    field,
+    st.sampled_from(["live"] * 6 + ["again", "queued", "retained"]),
+)
+
+
+@pytest.fixture(scope="module")
+def config(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("network")
+    devices = {"b": {"gain": 1.1}, "c": {"replaced": iso(T0 + 400)}}
+    air = {"topic": "air/{device}", "bundle": mean_bundle(folder / "bundle", warm_up=1), "devices": devices}
+    return write_config(folder, sensors={"air": air}, max_devices=3)
+
+
+def deliveries_of(events):
+    now, deliveries = T0, []
+    for pause, age, device, pm25, humidity, how in events:
+        now += pause
+        payload = dumps({"time": None if age is None else iso(now - age), "pm25": pm25, "humidity": humidity})
+        if how == "again" and deliveries:
+            deliveries.append(deliveries[len(deliveries) // 2]._replace(received=now))
+        else:
+            deliveries.append(Delivery(f"air/{device}", payload, now, how == "retained", how == "queued"))
+    return deliveries
+
+
+def published(config, deliveries, cuts):
+    network, messages = assemble(config, Health()).network, []
+    for number, delivery in enumerate(deliveries, 1):
+        network.receive(delivery)
+        if number in cuts or number == len(deliveries):
+            for fleet, results in network.flush():
+                messages += value_messages(results, fleet.pipeline, str, qos=1, retain=False)
+    return messages
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(event, min_size=10, max_size=30), st.sets(st.integers(1, 30), max_size=4), st.integers(1, 30))
+def test_batch_boundaries_and_later_arrivals_change_no_message(config, events, cuts, known):
+    deliveries = deliveries_of(events)
+    one_by_one = published(config, deliveries, range(99))
+    assert published(config, deliveries, cuts) == one_by_one
+    early = published(config, deliveries[:known], ())
+    assert early == one_by_one[: len(early)]
