@@ -19,8 +19,8 @@ sensors:
   shinyei:                     # a sensor type: one model, any number of devices
     topic: sensors/shinyei/{device}    # flat JSON: {"time": ..., "pm25": 21, "temperature": 11.4, "humidity": 72}
     bundle: models/shinyei     # leave this out to only record, for a co-location that starts today
-    training:
-      simulate: true           # for a first try only; give --data, or list your co-location files here
+    training:                  # simulated, for a first try: give --data, or name your co-location files here
+      simulate: {devices: 3, days: 30, step: 10min}
 
   # street:
   #   format: tasmota          # a device family brings its own topics and fields
