@@ -1,0 +1,17 @@
+"""The `trainer` command. Each subcommand imports TensorFlow and pandas only once its options have been checked."""
+
+import click
+
+from gateway.commands import Commands
+from trainer.commands.export import export
+from trainer.commands.predict import predict
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="calibrair")
+def main() -> None:
+    """Train calibration models for low-cost air sensors, and export them for the gateway."""
+
+
+main.add_command(export)
+main.add_command(predict)

@@ -1,0 +1,112 @@
+"""The interface of a model family.
+
+Every model is a robust straight line through the newest reading, plus a *head* that learns what the line leaves over
+from the window's patches. A family supplies only the head. Scaling, gaps and extrapolation are the frame's job.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+from gateway.core.arrays import Floats, Ints, Tensor
+from gateway.core.manifest import MAX_WINDOW
+from trainer.backend import keras
+
+Shape = tuple[int, int]
+"""Patches by inputs."""
+Head = Callable[[Tensor], Any]
+"""(examples, patches, inputs) -> (examples, outputs). It is a Keras model wherever the family can be exported."""
+
+BATCH_PATCHES = 32_768
+SLOW_STEP = 15 * 60
+"""Seconds. Data this coarse gets the shorter default window, which still spans a third of a day or more."""
+
+
+class Curve(NamedTuple):
+    """The loss after each round of gradient descent."""
+
+    train: list[float]
+    validation: list[float]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a head learns from. Patches are scaled, have no gaps, and end with the newest step."""
+
+    patches: Tensor
+    target: Floats
+    """The scaled reference, less the straight line."""
+    times: Floats
+    devices: Ints
+    unpaired: Tensor
+    """Patches of further windows, which have no reference."""
+    seed: int
+    for_later: bool = True
+    """False where the model will be tested amid its training data, so that the level at its end means nothing."""
+    curves: dict[str, Curve] = field(default_factory=dict)
+    """Filled in by training, by the name of each phase."""
+
+    @property
+    def shape(self) -> Shape:
+        """The shape of one example."""
+        return self.patches.shape[1], self.patches.shape[2]
+
+    def rng(self) -> np.random.Generator:
+        """Seed Keras, and return a generator for all else that is random."""
+        keras.utils.set_random_seed(self.seed)
+        return np.random.default_rng(self.seed)
+
+
+class Family(BaseModel):
+    """A kind of model. The fields are its hyperparameters."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    outputs: ClassVar[tuple[str, ...]] = ("value",)
+    search_space: ClassVar[Mapping[str, Sequence[object]]] = {}
+    """The values that tuning may try for each field."""
+
+    kind: str
+    lookback: int | None = Field(default=None, ge=1, le=MAX_WINDOW)
+    """Steps of history, the newest included. None picks by the length of a step."""
+    patched: bool = True
+    """Average history into patches that double in length with age, instead of keeping each step."""
+    linear_path: bool = True
+    """Without the line a model cannot follow smoke beyond its training range, so this is off only in comparisons."""
+    drift: float = Field(default=5.0, ge=0)
+    """How freely the sensor's level may wander during the co-location. Zero takes it to be steady."""
+
+    @property
+    def pretrains(self) -> bool:
+        """Whether rows without a reference are of use."""
+        return False
+
+    def spans(self, step: float) -> tuple[int, ...]:
+        """Return the length of each patch in steps, oldest first."""
+        lookback = self.lookback or (32 if step >= SLOW_STEP else 128)
+        spans = [1]
+        while (covered := sum(spans)) < lookback:
+            spans.append(min(covered, lookback - covered) if self.patched else 1)
+        return tuple(reversed(spans))
+
+    def varied(self, **changes: object) -> Self:
+        """Return this family with other, validated, hyperparameters."""
+        return type(self).model_validate(dict(self) | changes)
+
+    def fit(self, lesson: Lesson) -> Head:
+        """Train a head."""
+        raise NotImplementedError
+
+    def build(self, shape: Shape) -> keras.Model:
+        """Lay out an untrained head. All that `fit` learns must be in its weights, so that a bundle can restore it."""
+        raise NotImplementedError
+
+
+def run(head: Head, patches: Tensor, dtype: type[np.floating[Any]] = np.float64) -> NDArray[Any]:
+    """Apply a head to any number of examples."""
+    size = BATCH_PATCHES // patches.shape[1]
+    return np.concatenate([np.asarray(head(patches[at : at + size]), dtype) for at in range(0, len(patches), size)])

@@ -1,0 +1,70 @@
+"""What the neural families share: a linear filter over history, and a network that learns what it leaves over."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from trainer.backend import keras
+from trainer.models.descent import Schedule, descend, huber, watched
+from trainer.models.family import Family, Lesson, Shape
+from trainer.models.layers import Fence, contrasts
+from trainer.models.remainder import filter_history
+
+TRAINING_SPACE = {"dropout": (0.05, 0.1, 0.15), "learning_rate": (0.001, 0.003, 0.01), "batch_size": (32, 64, 128)}
+
+
+class Neural(Family):
+    """A subclass lays out `body`, and may change how `teach` trains it."""
+
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    learning_rate: float = Field(default=0.003, gt=0)
+    batch_size: int = Field(default=128, ge=1)
+    rounds: int = Field(default=30, ge=1)
+    """At most this many rounds of 50 batches."""
+
+    @property
+    def schedule(self) -> Schedule:
+        """The settings of gradient descent."""
+        return Schedule(self.learning_rate, self.batch_size, self.rounds)
+
+    def body(self, patches: Any) -> Any:
+        """Apply the network's layers, which end in one column for each of `outputs`."""
+        raise NotImplementedError
+
+    def teach(self, body: keras.Model, lesson: Lesson) -> None:
+        """Train the network."""
+        lesson.curves[self.kind] = descend(
+            body,
+            lambda rows: (lesson.patches[rows], lesson.target[rows]),
+            huber,
+            watched(lesson.times),
+            self.schedule,
+            lesson.seed,
+        )
+
+    def build(self, shape: Shape) -> keras.Model:
+        """Put the filter and the network side by side."""
+        patches, fenced = keras.Input(shape), keras.Input(shape)
+        learned = keras.Model(fenced, self.body(fenced), name="body")(Fence(name="fence")(patches))
+        filtered = keras.layers.Dense(1, kernel_initializer="zeros", name="filter")(contrasts(patches))
+        both = keras.layers.Concatenate()([filtered, learned])
+        size = keras.layers.Dense(len(self.outputs), use_bias=False, trainable=False, name="size")
+        return keras.Model(patches, size(both))
+
+    def fit(self, lesson: Lesson) -> keras.Model:
+        """Solve for the filter, then train the network on what remains."""
+        lesson.rng()
+        head, remainder = self.build(lesson.shape), filter_history(lesson, self)
+        mixing = np.eye(len(self.outputs) + 1, len(self.outputs), k=-1)
+        mixing[:2, 0] = 1, remainder.size
+        head.get_layer("size").set_weights([mixing])
+        head.get_layer("filter").set_weights(remainder.filter.as_dense())
+        head.get_layer("fence").set_weights(list(remainder.fence))
+        self.teach(head.get_layer("body"), remainder.lesson)
+        return head
+
+
+def output_layer() -> keras.layers.Layer:
+    """Return a last layer that starts at zero, so that an untrained network leaves the filter's estimate alone."""
+    return keras.layers.Dense(1, kernel_initializer="zeros")

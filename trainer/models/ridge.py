@@ -1,0 +1,67 @@
+"""Robust ridge regression in closed form."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gateway.core.arrays import Floats
+from trainer.models.family import Lesson
+
+HUBER = 2.0
+"""Residuals beyond this many times their RMS weigh less, in proportion."""
+REWEIGHTINGS = 3
+DEVICE_PENALTY = 0.01
+DRIFT_KNOTS = 5
+
+
+class Line(NamedTuple):
+    """`features @ weights + bias`."""
+
+    weights: Floats
+    bias: float
+
+    def __call__(self, features: Floats) -> Floats:
+        """Evaluate the line."""
+        return features @ self.weights + self.bias
+
+    def as_dense(self) -> list[Floats]:
+        """Return the weights of a Keras `Dense(1)` layer that does the same."""
+        return [self.weights[:, None], np.array([self.bias])]
+
+
+def ridge(features: Floats, target: Floats, penalty: float | Floats) -> Line:
+    """Minimise the mean Huber loss plus `penalty` times each squared weight."""
+    design = np.column_stack([features, np.ones(len(target))])
+    normal = design.T @ design + len(target) * np.diag(np.append(np.broadcast_to(penalty, features.shape[1]), 0))
+    moments = design.T @ target
+    solution = np.linalg.solve(normal, moments)
+    for _ in range(REWEIGHTINGS):
+        error = np.abs(target - design @ solution)
+        limit = HUBER * np.sqrt(np.mean(error**2))
+        far = error > limit
+        relief = design[far].T * (1 - limit / error[far])  # only these rows' terms change
+        solution = np.linalg.solve(normal - relief @ design[far], moments - relief @ target[far])
+    return Line(solution[:-1], float(solution[-1]))
+
+
+def ridge_for_later(lesson: Lesson, features: Floats, penalty: Floats, drift: float) -> tuple[Line, Floats]:
+    """Fit a line for the average device at the co-location's end, and return it with its residuals.
+
+    Each device's offset, and a level that wanders slowly with time, are fitted alongside and then set aside. Left in
+    the data, they would be explained by whatever weather came with them. `drift` is how freely that level moves.
+    """
+    present, device = np.unique(lesson.devices, return_inverse=True)
+    offsets = np.eye(min(len(present), 64))[device % 64]
+    elapsed = (lesson.times - lesson.times.min()) / max(np.ptp(lesson.times), 1)
+    level = (
+        drift
+        * lesson.for_later
+        * np.maximum(1 - np.abs(elapsed[:, None] * (DRIFT_KNOTS - 1) - np.arange(DRIFT_KNOTS)), 0)
+    )
+
+    design = np.hstack([features, offsets, level])
+    penalties = np.concatenate([penalty, np.full(offsets.shape[1], DEVICE_PENALTY), np.ones(DRIFT_KNOTS)])
+    line = ridge(design, lesson.target, penalties)
+    later = np.concatenate([offsets.mean(axis=0), level[elapsed.argmax()]])
+    kept, aside = np.split(line.weights, [features.shape[1]])
+    return Line(kept, line.bias + float(later @ aside)), lesson.target - line(design)

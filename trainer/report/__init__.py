@@ -1,0 +1,1 @@
+"""How well a calibration did: metrics, plots and the HTML report."""

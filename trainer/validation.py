@@ -1,0 +1,82 @@
+"""Try models on data that they have not seen."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gateway.core.arrays import Bools, Floats
+from gateway.core.features import Conditions, Features
+from trainer.data.colocation import Colocation
+from trainer.data.splits import Split
+from trainer.examples import Examples, gather
+from trainer.fitting import Fitted, fit, fit_each
+from trainer.frame import window_steps
+from trainer.models.family import Family
+from trainer.windows import walk
+
+MAX_TESTED = 6000
+DEGRADED_TESTED = 1000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What models that share a frame made of one fold's test examples."""
+
+    estimates: Floats
+    """(examples, models)."""
+    line: Floats
+    """The estimate of the frame's straight line alone."""
+    reference: Floats
+    conditions: Conditions
+    natural: Bools
+    """False for the copies whose history or covariates were removed, to learn what that costs."""
+
+    def blended(self, weights: Floats | Sequence[float]) -> Floats:
+        """Return the estimate of a weighted sum of the models' heads."""
+        return self.line + (self.estimates - self.line[:, None]) @ np.asarray(weights, np.float64)
+
+
+def examine(models: Sequence[Fitted], tested: Examples, seed: int) -> Trial:
+    """Apply models that share a frame to a sample of the examples, and to degraded copies of some."""
+    frame, tested = models[0].frame, tested[:: -(-len(tested) // MAX_TESTED)]
+    both = tested + tested.degraded(min(len(tested), DEGRADED_TESTED), np.random.default_rng(seed))
+    current, patches = frame.see(both.means)
+    return Trial(
+        estimates=np.column_stack([model.finish(current, patches) for model in models]),
+        line=frame.unscaled(frame.line(current)),
+        reference=both.reference,
+        conditions=Features(frame.windowing).conditions(both.windows(frame.windowing.window)),
+        natural=np.arange(len(both)) < len(tested),
+    )
+
+
+def cross_validate(families: Sequence[Family], examples: Examples, folds: Iterable[Split], seed: int) -> list[Trial]:
+    """Fit and examine families that share a frame on each fold."""
+    return [examine(fit_each(families, examples[fold.train], seed), examples[fold.test], seed) for fold in folds]
+
+
+def examples_for(family: Family, colocation: Colocation, usable: Bools, seed: int) -> Examples:
+    """Gather what a family learns from."""
+    window = window_steps(family, colocation.step)
+    return gather(colocation, usable, window=window, seed=seed, unpaired=family.pretrains)
+
+
+def apply(model: Fitted, colocation: Colocation, wanted: Bools) -> Floats:
+    """Return a value, not floored at zero, for each wanted row; NaN where it has no signal."""
+    table, windowing = colocation.table, model.frame.windowing
+    values, rows = np.full(len(table), np.nan), wanted & table[windowing.names[0]].notna().to_numpy()
+    for found, windows in walk(table, windowing.names, rows, step=windowing.step, window=windowing.window):
+        values[found] = model.predict(windows.means)
+    return values[wanted]
+
+
+def estimate_split(
+    family: Family, colocation: Colocation, split: Split, seed: int = 0, *, for_later: bool = True
+) -> Floats:
+    """Train on one part of a table's rows, and return a value for each row of the other.
+
+    `for_later` must be false for a shuffled split. Windows hold inputs only, so no test row's reference is seen.
+    """
+    model = fit(family, examples_for(family, colocation, split.train, seed), seed, for_later=for_later)
+    return apply(model, colocation, split.test)
