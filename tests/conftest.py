@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 
 import pytest
 
@@ -7,7 +6,7 @@ from tests.rigs.broker import Mosquitto
 from tests.rigs.formulas import mean_bundle
 from tests.rigs.gateway import Gateway
 
-pytest_plugins = ["tests.bundles"] if Path(__file__).with_name("bundles.py").exists() else []
+pytest_plugins = ["tests.bundles"]
 
 
 @pytest.hookimpl(wrapper=True)

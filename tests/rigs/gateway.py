@@ -83,6 +83,10 @@ class Gateway:
         if self.process:
             self.kill()
 
+    @property
+    def pid(self):
+        return self.process.pid
+
     def configure(self, mqtt=(), metrics=(), **config):
         mqtt = {"host": "127.0.0.1", "port": self._broker_port, **dict(mqtt)}
         self.config = write_config(
