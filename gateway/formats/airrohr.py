@@ -3,7 +3,7 @@
 from gateway.formats.documents import Document
 from gateway.formats.family import keys
 
-_COUNTERS = ("SDS", "PMS", "SPS30", "HPM", "NPM")
+_COUNTERS = ("SDS", "PMS", "SPS30", "HPM", "NPM", "IPS")
 
 CHIP_KEYS = keys(
     pm25=" ".join(f"{chip}_P2" for chip in _COUNTERS),
@@ -16,8 +16,11 @@ CHIP_KEYS = keys(
 )
 """The keys that mean the same wherever they turn up, as in the firmware's Influx lines."""
 
-# The DHT22's keys have no prefix. Nor have the PPD42's `P1` and `P2`, but those are counts.
+# The DHT22's keys have no prefix. Nor has any key in what the firmware posts to Sensor.Community itself.
 KEYS = CHIP_KEYS | keys(
+    pm25="P2",
+    pm1="P0",
+    pm10="P1",
     temperature="temperature SCD30_temperature BMP280_temperature BMP_temperature DS18B20_temperature",
     humidity="humidity SCD30_humidity",
 )
@@ -28,4 +31,7 @@ def by_value_type(document: Document) -> Document:
     listed = document.get("sensordatavalues")
     if type(listed) is not list:
         return {}
-    return {str(item.get("value_type")): item.get("value") for item in listed if type(item) is dict}
+    values = {str(item.get("value_type")): item.get("value") for item in listed if type(item) is dict}
+    if "durP1" in values:  # A Shinyei PPD42, whose `P1` and `P2` are counts.
+        return {f"PPD_{key}" if key in ("P1", "P2") else key: value for key, value in values.items()}
+    return values

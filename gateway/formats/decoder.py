@@ -24,7 +24,7 @@ from gateway.formats.source import Source
 from gateway.formats.times import Clock, zone_named
 
 _NOTHING: Mapping[str, str | None] = MappingProxyType({})
-_PRESENCE = re.compile(rb'\s*"?(online|offline|connected|disconnected|)"?\s*', re.IGNORECASE)
+_PRESENCE = re.compile(rb'\s*+"?(online|offline|connected|disconnected|)"?\s*+', re.IGNORECASE)
 _DEVICE = re.compile(rf"(?!\s*$)[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{{1,{MAX_DEVICE_LENGTH}}}")
 _CLOCK = Quality.CLOCK.value
 _CHANNELS_DISAGREE = Quality.CHANNELS_DISAGREE.value
@@ -62,6 +62,7 @@ class Decoder:
         self._usual_device = [Path(text) for text in family.device]
         self._time = [Path(text) for text in ((source.time,) if source.time else family.time)]
         self._uses_time = source.time is not False
+        self._unit_keys = tuple(family.unit_keys.values())
         self._paths = list(self._fields.paths.values())
         # Whoever names the channel to use has settled which one is right.
         self._channels_disagree = None if {"pm25", "pm25_cf1"} & set(self._fields.paths) else family.channels_disagree
@@ -115,7 +116,9 @@ class Decoder:
         body: Any = family.body(document) if family.body else document
         if route.key or self._paths or type(body) is not dict:
             body = self._gathered(body, document, route.key)
-        shape = tuple(body) if body is document else (*body, None, *document, *self._stated_units(document))
+        shape = tuple(body) if body is document else (*body, None, *document)
+        for key in self._unit_keys:
+            shape += (str(document.get(key) or ""),)
         known, others, device_paths, time_paths = self._layouts[shape]
 
         values = _values(body, known)
@@ -149,16 +152,13 @@ class Decoder:
                 body = {**body, path.text: value}
         return body
 
-    def _stated_units(self, document: Document) -> list[str]:
-        return [str(document.get(key) or "") for key in self._family.unit_keys.values()]
-
     def _layout(self, shape: tuple[Any, ...]) -> _Layout:
-        """Plan for a shape: the body's keys and, if they differ, None, the document's keys and the stated units."""
-        keys = outer = shape
-        units = {}
-        if None in shape:
-            keys, outer = shape[: shape.index(None)], shape[shape.index(None) + 1 :]
-            units = dict(zip(reversed(list(self._family.unit_keys)), reversed(outer), strict=False))
+        """Plan for a shape: the body's keys, then None and the document's if they differ, then the stated units."""
+        end = len(shape) - len(self._unit_keys)
+        units = dict(zip(self._family.unit_keys, shape[end:], strict=True))
+        keys = outer = shape[:end]
+        if None in keys:
+            keys, outer = keys[: keys.index(None)], keys[keys.index(None) + 1 :]
         if len(keys) > MAX_KEYS:
             raise Skipped(Reason.TOO_LARGE, f"more than {MAX_KEYS} keys in one reading")
         device, time = (_present(paths, outer) for paths in (self._usual_device, self._time))
@@ -171,8 +171,8 @@ class Decoder:
         if self._given_device:
             return "-".join(_as_name(path.find(document), path) for path in self._given_device)
         for path in usual:
-            if (found := path.find(document)) not in (None, ""):
-                return _as_name(found, path)
+            if type(found := path.find(document)) in (str, int) and found != "":
+                return str(found)
         return self._family.name(document) if self._family.name else None
 
     def _no_value(self, body: Document, picks: list[Pick]) -> Skipped:

@@ -18,7 +18,7 @@ def json_objects(payload: bytes) -> list[Document]:
     try:
         parsed = orjson.loads(payload)
     except orjson.JSONDecodeError:
-        parsed = _with_bare_nan(payload)
+        parsed = _mended(payload)
     if payload.count(b"{") + payload.count(b"[") > MAX_DEPTH:
         _check_depth(parsed)
     if type(parsed) is dict:
@@ -39,13 +39,13 @@ def json_objects_only(payload: bytes) -> list[Document]:
 
 def bare_value(payload: bytes) -> list[Document]:
     """Read a payload that is one number, or one word for a missing number."""
-    return [{"value": payload.decode(errors="replace").strip('"')}]
+    return [{"value": payload.decode(errors="replace").strip('"\0')}]
 
 
-def _with_bare_nan(payload: bytes) -> Any:
-    """Save the other fields where a failed probe was printed as `nan`, which JSON does not allow."""
+def _mended(payload: bytes) -> Any:
+    """Forgive what firmware adds to JSON: a bare `nan` for a failed probe, and the zero byte that ends a C string."""
     try:
-        return orjson.loads(_STRING_OR_NAN.sub(lambda found: found[1] or b"null", payload))
+        return orjson.loads(_STRING_OR_NAN.sub(lambda found: found[1] or b"null", payload.rstrip(b"\0")))
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg or "recursion" in error.msg:
             raise _too_deep() from None

@@ -89,11 +89,7 @@ class Fields:
         """Give each field its key. `keys` are in order of preference."""
         spelled = {plain(key): key for key in reversed(keys)}
         present = set(keys)
-        usual: dict[str, str] = {}
-        for key in keys:
-            if meaning := self._meaning(key):
-                exact = key == meaning.field and self._family.free_names
-                usual[meaning.field] = key if exact else usual.get(meaning.field, key)
+        usual = self._usual_keys(keys)
         chosen = {}
         for name in self.named:
             label = self.paths[name].text if name in self.paths else name
@@ -107,6 +103,21 @@ class Fields:
                 chosen[name] = found
         taken = set(chosen.values())
         return chosen | {field: key for field, key in usual.items() if field not in self.named and key not in taken}
+
+    def _usual_keys(self, keys: list[str]) -> dict[str, str]:
+        """Find the key of each standard field. One that is spelled just like its field comes first."""
+        usual: dict[str, str] = {}
+        in_tenths = any(key.startswith("pm100") for key in keys)  # In Adafruit's libraries, `pm10_env` is PM1.0.
+        for key in keys:
+            if not (meaning := self._meaning(key)):
+                continue
+            if key == meaning.field and self._family.free_names:
+                usual[key] = key
+            elif in_tenths and not key.startswith("pm100"):
+                usual.setdefault(meaning.field.replace("pm10", "pm1"), key)
+            else:
+                usual.setdefault(meaning.field, key)
+        return usual
 
     def _meaning(self, key: str) -> Meaning | None:
         if key in self._family.keys:
@@ -126,10 +137,12 @@ class Fields:
         gain, offset = conversion(sent, target, quantity) if sent and target else Conversion(1)
         gain *= given.scale
 
-        if given.missing is None:
-            low, high, codes = possible(quantity, sent, given.scale, signed=self._family.signed)
-        else:
+        if given.missing is not None:
             low, high, codes = Possible(codes=frozenset(given.missing))
+        elif label in self._ranks and not quantity:  # The firmware's counts and indices.
+            low, high, codes = Possible(low=0)
+        else:
+            low, high, codes = possible(quantity, sent, given.scale, signed=self._family.signed)
         largest = MAX_MAGNITUDE / max(gain, 1)
         return Pick(key, field, gain, offset, max(low, -largest), min(high, largest), codes)
 

@@ -5,14 +5,16 @@ from contextlib import suppress
 
 from gateway.formats.documents import Document
 from gateway.formats.limits import MAX_READINGS
+from gateway.formats.memo import Memo
 from gateway.formats.skipped import Reason, Skipped
 
 _NAME = r"(?:[^\\,= ]++|\\.)++"
 _VALUE = r'"(?:[^"\\]++|\\.)*+"|[^", ]++'
-_PAIR = re.compile(rf"({_NAME})=({_VALUE})")
+_SERIES = re.compile(rf"(?!#)((?:[^\\, ]++|\\.)++)((?:,{_NAME}={_NAME})*+)")
+_FIELDS = rf"{_NAME}=(?:{_VALUE})(?:,{_NAME}=(?:{_VALUE}))*+"
+_LINE = re.compile(rf"((?:[^\\ ]++|\\.)++) ++({_FIELDS})(?: ++(-?[0-9]++))?")
 _TAG = re.compile(rf",({_NAME})=({_NAME})")
-_FIELD = rf"{_NAME}=(?:{_VALUE})"
-_LINE = re.compile(rf"((?:[^\\, ]++|\\.)++)((?:,{_NAME}={_NAME})*+) ++({_FIELD}(?:,{_FIELD})*+)(?: ++(-?[0-9]++))?")
+_FIELD = re.compile(rf"({_NAME})=({_VALUE})")
 _ESCAPED = re.compile(r"\\([,= \\])")
 
 
@@ -23,27 +25,51 @@ def line_protocol(payload: bytes) -> list[Document]:
     points = []
     with suppress(UnicodeDecodeError):
         for line in payload.decode().split("\n"):
-            if (found := _LINE.fullmatch(line.strip())) and not found[1].startswith("#"):
-                points.append(_point(*found.groups()))
+            if point := _plain_point(line) or _point(line):
+                points.append(point)
     if not points:
         raise Skipped(Reason.MALFORMED, "not InfluxDB line protocol")
     return points
 
 
-def _point(name: str, tags: str, fields: str, timestamp: str | None) -> Document:
-    """Values stay text, without the quotes of a string or the suffix of an integer."""
-    return {
-        "name": name,
-        "tags": _unescaped(dict(_TAG.findall(tags)), tags),
-        "fields": _unescaped(
-            {key: value[1:-1] if value[0] == '"' else value.rstrip("iu") for key, value in _PAIR.findall(fields)},
-            fields,
-        ),
-        "timestamp": timestamp,
-    }
+def _plain_point(line: str) -> Document | None:
+    """Read the usual line, of numbers and a time, without the cost of the full grammar."""
+    if '"' in line or "\\" in line:
+        return None
+    try:
+        series, pairs, timestamp = line.split(" ")
+        fields = {}
+        for pair in pairs.split(","):
+            key, value = pair.split("=")
+            fields[key] = float(value.rstrip("iu"))
+        return _with_series(series, fields, int(timestamp))
+    except ValueError:
+        return None
 
 
-def _unescaped(pairs: dict[str, str], source: str) -> dict[str, str]:
-    if "\\" not in source:
-        return pairs
-    return {_ESCAPED.sub(r"\1", key): _ESCAPED.sub(r"\1", value) for key, value in pairs.items()}
+def _point(line: str) -> Document | None:
+    """Read any line. Values stay text, without the quotes of a string or the suffix of an integer."""
+    if not (found := _LINE.fullmatch(line.strip())):
+        return None
+    series, pairs, timestamp = found.groups()
+    fields = {_unescaped(k): v[1:-1] if v[0] == '"' else v.rstrip("iu") for k, v in _FIELD.findall(pairs)}
+    return _with_series(series, fields, timestamp)
+
+
+def _with_series(text: str, fields: Document, timestamp: int | str | None) -> Document | None:
+    series = _KNOWN_SERIES[text]
+    return series and {"name": series[0], "tags": series[1], "fields": fields, "timestamp": timestamp}
+
+
+def _series(text: str) -> tuple[str, dict[str, str]] | None:
+    """Read the measurement's name and the tags, which a device repeats in every line."""
+    if not (found := _SERIES.fullmatch(text)):
+        return None
+    return found[1], {_unescaped(key): _unescaped(value) for key, value in _TAG.findall(found[2])}
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPED.sub(r"\1", text) if "\\" in text else text
+
+
+_KNOWN_SERIES = Memo(_series, max_bytes=4 << 20)

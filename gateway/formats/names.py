@@ -20,7 +20,7 @@ _MICRONS = "(?:_?u?m)?"
 _SPELLINGS = {
     "pm1": f"{_PM}0?1(?:[_p]0)?{_MICRONS}",
     "pm25": f"{_PM}(?:2[_p]?5|02){_MICRONS}",
-    "pm10": f"{_PM}10(?!m)(?:[_p]?0)?{_MICRONS}",  # ESPHome has shortened "1.0µm" to `10m`.
+    "pm10": f"{_PM}10(?!m)(?:[_p]?0)?{_MICRONS}",  # ESPHome has shortened "1.0µm" to `10m`, and µg/m³ to `gm`.
     "temperature": "(?:air_?|ambient_?)?temp(?:erature)?",
     "humidity": "(?:air_?|ambient_?|rel(?:ative)?_?)?hum(?:id|idity)?|rh",
     "pressure": "(?:air_?|baro(?:metric)?_?|atmospheric_?)?pressure",
@@ -34,8 +34,8 @@ _SPELLINGS = {
 _CF1 = "cf_?1|std|standard"
 _NAME = re.compile(
     "(?:{})".format("|".join(f"(?P<{field}>{spelling})" for field, spelling in _SPELLINGS.items()))
-    + f"(?:_?(?:(?P<cf1>{_CF1})|atm|env|concentration|sensor|value))*"
-    + "(?:_?(?P<unit>(?:deg)?[cf]|celsius|fahrenheit|kelvin|[hk]?pa|mbar|(?:in|mm)hg|pp[bm]|[mu]g_?m3|percent))?"
+    + f"(?:_?(?:(?P<cf1>{_CF1})|atm|env|mass|weight|concentration|sensor|value))*"
+    + "(?:_?(?P<unit>(?:deg)?[cf]|celsius|fahrenheit|kelvin|[hk]?pa|mbar|(?:in|mm)hg|pp[bm]|[mu]g_?m3|g_?m|percent))?"
     + "(?P<probe>_[0-9]|_(?:bme|sht|dht)[0-9]*)?"
 )
 _CHIP = re.compile(r"(?:bm[ep]|sht|dht|htu|aht|hdc|si|am|scd|sds|pmsa?|sps|sen|hpm|ds)[0-9][0-9a-z]*_")
@@ -44,15 +44,17 @@ _DERIVED = re.compile(
     "|count|sea_?level|equivalent|target|internal|device|cpu|chip|core|board|esp[0-9]*|battery|soil|water|vapou?r)$"
 )
 
+DEVICE_KEYS = ("device", "device_id", "node", "node_id", "sensor_id", "serial", "station", "id")
+TIME_KEYS = ("time", "timestamp", "ts", "datetime", "epoch", "measured_at", "created_at")
 WEATHER = ("temperature", "humidity", "pressure")
 CORRECTED = re.compile("compensated|(?<!un)corrected|(?<!un)calibrated", re.IGNORECASE)
 CF1 = re.compile(rf"(?<![a-z])cf_?[12]|{_CF1}", re.IGNORECASE)
 ATM = re.compile("(?<![a-z])atm(?![a-z])", re.IGNORECASE)
 HOUSEKEEPING = re.compile(
-    r"rssi|snr|wifi\w*|signal|linkquality|uptime\w*|(free_?)?heap|bat|v?batt\w*|boot\w*|seq|interval|samples|version"
-    r"|m(in|ax)_micro|lat(itude)?|lo?ng?|longitude"
+    r"rssi|snr|wifi\w*|signal|linkquality|uptime\w*|(free_?)?heap|v?bat(t\w*|_\w*|v)?|boot\w*|seq|interval|samples"
+    r"|version|firmware|m(in|ax)_micro|lat(itude)?|lo?ng?|longitude|" + "|".join(DEVICE_KEYS + TIME_KEYS)
 )
-"""Numbers about the device and not the air."""
+"""Numbers about the device or the message, and not the air."""
 
 
 def plain(name: str) -> str:

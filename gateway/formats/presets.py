@@ -6,18 +6,15 @@ from gateway.formats import airrohr, rtl_433, tasmota, telegraf, twins
 from gateway.formats.documents import bare_value, json_objects_only
 from gateway.formats.family import Family, keys
 from gateway.formats.influx import line_protocol
+from gateway.formats.names import DEVICE_KEYS, TIME_KEYS
 from gateway.formats.paths import Path
-
-_DEVICE_KEYS = ("device", "device_id", "node", "node_id", "sensor_id", "serial", "station", "id")
-_DEVICE_TAGS = tuple(f"tags.{key}" for key in _DEVICE_KEYS)
-_TIME_KEYS = ("time", "timestamp", "ts", "datetime", "epoch", "measured_at", "created_at")
 
 FAMILIES = {
     "json": Family(
         body=telegraf.fields,
-        device=_DEVICE_TAGS + _DEVICE_KEYS,
+        device=DEVICE_KEYS,
         name=telegraf.name,
-        time=_TIME_KEYS,
+        time=TIME_KEYS,
         free_names=True,
         keeps_unknown=True,
         signed=True,
@@ -52,7 +49,7 @@ FAMILIES = {
     ),
     "zigbee2mqtt": Family(
         topics=("zigbee2mqtt/{device#}",),
-        status="^[^/]+/bridge(/|$)|/bridge/(request|response)/|/[gs]et/",
+        status="^[^/]+/bridge(/|$)|/bridge/(request|response|devices|definitions|groups)(/|$)|/[gs]et/",
         parse=json_objects_only,
         time=("last_seen",),
         keys=keys(
@@ -167,7 +164,6 @@ FAMILIES = {
         topics=("telegraf/#",),
         parse=line_protocol,
         body=telegraf.fields,
-        device=_DEVICE_TAGS,
         name=telegraf.name,
         time=("timestamp",),
         keys=airrohr.CHIP_KEYS,

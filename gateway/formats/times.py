@@ -89,7 +89,7 @@ def _from_text(text: str) -> datetime | float:
 
 
 def _from_number(stamp: object) -> float:
-    if isinstance(stamp, int | float):
+    if type(stamp) is int or type(stamp) is float:
         for limit, per_second in _EPOCH_UNITS:
             if 0 <= stamp < limit:
                 return stamp / per_second

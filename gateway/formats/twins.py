@@ -18,29 +18,26 @@ PURPLEAIR_CHANNELS = {
 }
 
 
-def disagree(a: object, b: object) -> bool:
-    """Apply the US EPA's screen: two PM2.5 values are more than 5 µg/m³ and more than 70% of their mean apart."""
-    both = _working(a, b)
-    return len(both) == 2 and abs(both[0] - both[1]) > max(5, 0.7 * sum(both) / 2)
-
-
 def purpleair_disagrees(document: Document) -> bool:
     """Screen channels A and B."""
-    return any(disagree(*map(document.get, PURPLEAIR_CHANNELS[field])) for field in ("pm25", "pm25_cf1"))
+    get = document.get
+    return _disagree(get("pm2_5_atm"), get("pm2_5_atm_b")) or _disagree(get("pm2_5_cf_1"), get("pm2_5_cf_1_b"))
 
 
 def purpleair_means(document: Document) -> Document:
-    """Add the channels' means under their fields' names, unless they disagree: nothing tells which one is right."""
+    """Add the channels' means under their fields' names. If they disagree, nothing tells which one is right."""
     if purpleair_disagrees(document):
-        return document
+        return document | dict.fromkeys(PURPLEAIR_CHANNELS)
     get = document.get
     return document | {field: _mean(get(a), get(b)) for field, (a, b) in PURPLEAIR_CHANNELS.items()}
 
 
 def airgradient_disagrees(document: Document) -> bool:
     """Screen the two channels that the firmware has averaged."""
+    if "channels" not in document:
+        return False
     a, b = _airgradient_channels(document)
-    return disagree(a.get("pm02"), b.get("pm02"))
+    return _disagree(a.get("pm02"), b.get("pm02"))
 
 
 def airgradient_means(document: Document) -> Document:
@@ -58,10 +55,17 @@ def _airgradient_channels(document: Document) -> list[Document]:
     return [channel if type(channel) is dict else {} for channel in found]
 
 
-def _working(a: object, b: object) -> list[float]:
-    return [value for value in (number(a), number(b)) if value is not None and value >= 0]
+def _disagree(first: object, second: object) -> bool:
+    """Apply the US EPA's screen: two PM2.5 values are more than 5 µg/m³ and more than 70% of their mean apart."""
+    a, b = _working(first), _working(second)
+    return a is not None and b is not None and abs(a - b) > 5 and abs(a - b) > 0.7 * (a + b) / 2
 
 
-def _mean(a: object, b: object) -> float | None:
-    values = _working(a, b)
-    return sum(values) / len(values) if values else None
+def _mean(first: object, second: object) -> float | None:
+    a, b = _working(first), _working(second)
+    return b if a is None else a if b is None else (a + b) / 2
+
+
+def _working(value: object) -> float | None:
+    read = value if type(value) is float else number(value)
+    return read if read is not None and read >= 0 else None
