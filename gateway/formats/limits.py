@@ -10,3 +10,4 @@ MAX_FIELDS = 64
 """Kept from one reading. Those that the model or the config names are always kept."""
 MAX_FIELD_LENGTH = 64
 MAX_DEVICE_LENGTH = 128
+MAX_PATH_LENGTH = 512

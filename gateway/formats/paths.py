@@ -29,7 +29,7 @@ class Path:
 
     def __init__(self, text: str) -> None:
         found = list(_STEP.finditer(text))
-        if not 0 < len(found) <= _MAX_STEPS or "".join(step[0] for step in found) != text:
+        if not 0 < len(found) <= _MAX_STEPS or "".join(step[0] for step in found) != text or not text.isprintable():
             raise ValueError(f'{text!r} is not a path; write one like a.b, a."PM2.5", a[0].b or a[name=x].b')
         self.text = text
         self.steps = tuple(map(_step, found))

@@ -6,14 +6,21 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from gateway.core.settings import Listed, Section
 from gateway.core.topics import Pattern
-from gateway.formats.limits import MAX_FIELD_LENGTH, MAX_TOPIC_LENGTH
+from gateway.formats.limits import MAX_FIELD_LENGTH, MAX_PATH_LENGTH, MAX_TOPIC_LENGTH
 from gateway.formats.paths import Path
 from gateway.formats.presets import FAMILIES
 from gateway.formats.times import check_time_format, zone_named
 
-PathText = Annotated[str, AfterValidator(lambda text: Path(text).text)]
+
+def _printable(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("a field's name must not hold control characters")
+    return name
+
+
+PathText = Annotated[str, Field(max_length=MAX_PATH_LENGTH), AfterValidator(lambda text: Path(text).text)]
 PatternText = Annotated[str, Field(max_length=MAX_TOPIC_LENGTH), AfterValidator(lambda text: Pattern(text).text)]
-FieldName = Annotated[str, Field(min_length=1, max_length=MAX_FIELD_LENGTH)]
+FieldName = Annotated[str, Field(min_length=1, max_length=MAX_FIELD_LENGTH), AfterValidator(_printable)]
 
 
 class FieldSource(Section):

@@ -15,6 +15,8 @@ from gateway.formats.source import Source
         ({"time": True}, "time: give the path to the time, or false"),
         ({"time_format": "%H:%M"}, "time_format: must give the date and the time of day"),
         ({"fields": {"pm25": "a["}}, "fields.pm25.path: 'a[' is not a path"),
+        ({"device": "a\tb"}, "device.0: 'a\\tb' is not a path"),
+        ({"fields": {"a\n": "b"}}, "fields.a\n: a field's name must not hold control characters"),
         ({"fields": {"pm25": {"scale": 0}}}, "fields.pm25.scale: "),
         ({"fields": {"pm25": {"units": "ppb"}}}, "fields.pm25.units: unknown key"),
     ],
