@@ -34,7 +34,11 @@ class DataRequest:
 
     def load(self, bundle: Manifest | None = None, *, need_reference: bool = True) -> Colocation:
         """Read the data: with a bundle, that bundle's inputs in its units."""
+        from gateway.core.errors import UserError
+
         sensor = self.sensor
+        if not (sensor.training.data or sensor.training.simulate):
+            raise UserError(sensor.lack)
         from trainer.data.loading import load
 
         return load(sensor.training, sensor.name, bundle, need_reference=need_reference)
@@ -75,6 +79,7 @@ _OPTIONS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "device": ("--device-column COLUMN", "The column that names the unit.", {}),
     "timezone": ("--timezone ZONE", "Of times without an offset.  [default: UTC]", {}),
     "date_order": ("--date-order dmy|mdy|ymd", "For dates such as 01/02/2024.", {}),
+    "stamp": ("--stamp start|end", "Which end of its interval a time marks.  [default: start]", {}),
     "decimal": ("--decimal .|,", "The decimal mark, for numbers such as 1,234.", {}),
     "sheet": ("--sheet NAME", "The sheet of a workbook.", {}),
     "missing": ("--missing CODE", "A number or word that means no value. Repeatable.", {"multiple": True}),
@@ -84,6 +89,12 @@ _OPTIONS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "reference_data": ("--reference-data FILE", "The reference's own file. Repeatable.", {"multiple": True}),
     "reference_timezone": ("--reference-timezone ZONE", "Of that file's times.  [default: as --timezone]", {}),
     "reference_date_order": ("--reference-date-order dmy|mdy|ymd", "Of that file's dates.", {}),
+    "reference_where": (
+        "--reference-where COLUMN=VALUE",
+        "Keep only such rows of that file. Repeatable.",
+        {"multiple": True, "callback": _filters},
+    ),
+    "reference_period": ("--reference-period DURATION", "What each reference value is a mean of, such as 24h.", {}),
     "reference_stamp": ("--reference-stamp start|end", "Which end of its interval a reference time marks.", {}),
     "reference_shift": ("--reference-shift DURATION", "Added to the reference's times, such as -1h.", {}),
     "clock": ("--clock check|accept", "Whether a clock offset between files stops the command.", {}),

@@ -33,6 +33,10 @@ class Colocation:
     simulated: bool = False
     notes: tuple[str, ...] = ()
     """Plain lines for the user: what was read, what was left out and why, and how the clocks compare."""
+    clock: str | None = None
+    """The one of the notes that says how the clocks compare."""
+    clock_offset: float | None = None
+    """Seconds by which the reference's times seem later. Zero if the clocks agree, None if the data does not show."""
 
     @property
     def step(self) -> float:

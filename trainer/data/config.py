@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import ConfigDict, ValidationError
 
 from gateway.core.errors import UserError, mistakes
 from gateway.core.settings import ConfigPath, Name, Section
@@ -14,8 +14,10 @@ from trainer.data.settings import Training
 DEFAULT_CONFIG = Path("config.yaml")
 
 
-class _Entry(Section, extra="ignore", frozen=True):
+class _Entry(Section):
     """The trainer's part of a sensor's entry. The other keys belong to the gateway."""
+
+    model_config = ConfigDict(extra="ignore")
 
     name: Name | None
     bundle: ConfigPath | None = None
@@ -30,6 +32,8 @@ class Sensor:
     training: Training
     bundle: Path
     """Where its bundle goes by default."""
+    lack: str = "no data; name a file with --data"
+    """What to tell the user if data is needed and `training` names none."""
 
 
 def find_sensor(name: str | None, config: Path | None, flags: dict[str, Any]) -> Sensor:
@@ -38,9 +42,8 @@ def find_sensor(name: str | None, config: Path | None, flags: dict[str, Any]) ->
     sensors = _sensors(path) if config or (name and path.exists()) else {}
     if config and name is None and len(sensors) == 1:
         [name] = sensors
-    if name not in sensors and (not flags.get("data") or (config and name is None)):
-        known = f"{path} has the sensors {', '.join(sensors)}: choose one with --sensor, or " if sensors else ""
-        raise UserError(f"no data{f' for {name}' if name else ''}; {known}name a file with --data")
+    if config and sensors and name is None:
+        raise UserError(f"{path} has the sensors {', '.join(sensors)}; choose one with --sensor")
 
     settings = sensors.get(name or "") or {}
     if not isinstance(settings, dict):
@@ -54,10 +57,13 @@ def find_sensor(name: str | None, config: Path | None, flags: dict[str, Any]) ->
         ) from None
 
     training = _with_flags(entry.training or Training(), flags)
-    if not (training.data or training.simulate):
-        raise UserError(f"{path}: sensors.{name}.training names no data; set `data` there, or give --data")
+    if name in sensors:
+        lack = f"{path}: sensors.{name}.training names no data; set `data` there, or give --data"
+    else:
+        known = f"{path} has the sensors {', '.join(sensors)}: choose one with --sensor, or " if sensors else ""
+        lack = f"no data{f' for {name}' if name else ''}; {known}name a file with --data"
     folder = path.parent if name in sensors else Path()
-    return Sensor(name, training, entry.bundle or folder / "models" / (name or "sensor"))
+    return Sensor(name, training, entry.bundle or folder / "models" / (name or "sensor"), lack)
 
 
 def _sensors(path: Path) -> dict[str, Any]:

@@ -6,12 +6,29 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from gateway.core.manifest import MAX_INPUTS, MAX_WINDOW
-from gateway.core.settings import ConfigPath, Section
+from gateway.core.settings import ConfigPath, Listed, Section
 from gateway.formats.times import zone_named
 
 RESERVED = ("time", "device", "reference")
 DEVICE = "{device}"
 SITE = "{site}"
+
+ONE_DEVICE = "none"
+
+FLAGS = {
+    "inputs": "--input",
+    "time": "--time-column",
+    "device": "--device-column",
+    "reference.column": "--reference",
+    **{
+        key: "--" + re.sub("[._]", "-", key)
+        for common in ("data", "timezone", "date_order", "stamp", "where")
+        for key in (common, f"reference.{common}")
+    },
+    **{key: f"--{key}" for key in ("quantity", "unit", "decimal", "sheet", "missing", "clock")},
+    **{f"reference.{key}": f"--reference-{key}" for key in ("unit", "shift", "period")},
+}
+"""The flag of each setting that has one."""
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -27,8 +44,12 @@ def _seconds(value: object) -> object:
     return float(found[1]) * _SECONDS[found[2]]
 
 
-def _listed(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError("must be the name of a text encoding, such as cp1251 or shift_jis") from None
+    return name
 
 
 def _zone(name: object) -> object:
@@ -69,7 +90,7 @@ def _input_name(name: str) -> str:
 
 
 Duration = Annotated[float, BeforeValidator(_seconds)]
-Words = Annotated[tuple[Annotated[str, BeforeValidator(_word)], ...], BeforeValidator(_listed)]
+Words = Listed[Annotated[str, BeforeValidator(_word)]]
 
 
 class Column(Section):
@@ -96,10 +117,12 @@ class Long(Section):
 class Files(Section):
     """How to read one set of files."""
 
-    data: Annotated[tuple[ConfigPath, ...], BeforeValidator(_listed)] = ()
+    data: Listed[ConfigPath] = ()
     """Files, folders or globs. `{device}` in a path matches each unit's name."""
     sheet: str | None = None
     """The sheet of a workbook. By default, every sheet that has the columns."""
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    """Of text files that are not UTF-8, UTF-16 or Windows-1252."""
     time: Words = ()
     """The time column, or a date and a time column."""
     date_order: DateOrder | None = None
@@ -119,11 +142,20 @@ class Files(Section):
     where: dict[str, Words] = Field(default_factory=dict)
     """Keep only rows in which each of these columns holds one of the given values."""
     long: Long | None = None
+    """Needed where a long file's headers are not the usual ones, such as `Parameter`, `Value` and `Unit`."""
+
+    def cure(self, key: str) -> str:
+        """Name a setting of these files for a message, with its flag if it has one."""
+        prefix = "reference." if isinstance(self, Reference) else ""
+        flag = FLAGS.get(prefix + key)
+        return f"`{prefix}{key}` ({flag})" if flag else f"`{prefix}{key}`"
 
 
 class Reference(Files, Column):
     """The reference instrument: a column of the sensor's files or, with `data`, of its own."""
 
+    period: Annotated[Duration, Field(ge=1, le=31 * 86_400)] | None = None
+    """How long each value was averaged over. By default, the time between values."""
     site: str | None = None
     """The column that names the site, where the reference's own files hold several."""
     beside: dict[str, str] = Field(default_factory=dict)
@@ -152,7 +184,7 @@ class Training(Files):
     simulate: Annotated[Simulation | None, BeforeValidator(_switch)] = None
     """Use the simulator where there is no `data`."""
     device: str | None = None
-    """The column that names the unit."""
+    """The column that names the unit, or `none` if all rows are one unit's."""
     devices: Words = ()
     """Keep only these units."""
     inputs: Annotated[

@@ -1,0 +1,86 @@
+"""Read numbers as any country writes them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gateway.core.arrays import Bools, Floats
+from gateway.core.errors import UserError
+from trainer.data.cells import Cells, cast, distinct, fits, is_blank, label
+from trainer.data.headers import folded
+from trainer.data.settings import Files
+from trainer.data.sheet import Sheet
+
+_EITHER = r"^\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*$"
+"""A mark before three digits may end the thousands or begin the fraction."""
+_SPELLINGS = {
+    decimal: re.compile(rf"[-+]?(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|\d*)(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?")
+    for decimal, group in (".,", ",.")
+}
+
+
+class Numbers(NamedTuple):
+    """A column's values, with NaN for every cell that has none."""
+
+    values: Floats
+    unreadable: Bools | None = None
+    """Cells that hold something other than a number or a word for none."""
+
+
+class NumberReader:
+    """Reads one sheet's numbers. Its decimal mark is the one that the numbers with only one reading use."""
+
+    def __init__(self, sheet: Sheet, files: Files, missing: Iterable[str]) -> None:
+        self._sheet, self._files = sheet, files
+        self._mark: str | None = files.decimal
+        self._words = set(map(folded, missing))
+
+    def learn(self, columns: Iterable[Cells]) -> None:
+        """Look for the decimal mark in some columns, if it is still unknown."""
+        if self._mark:
+            return
+        votes = dict.fromkeys(".,", 0)
+        for texts in (pc.unique(cells) for cells in columns if pa.types.is_string(cells.type)):
+            certain = ~fits(texts, _EITHER)
+            for mark, other in (".,", ",."):
+                votes[mark] += int((certain & fits(texts, rf"^\s*[-+]?[\d{other} ]*[{mark}]\d+\s*$")).sum())
+        if any(votes.values()):
+            self._mark = max(votes, key=votes.__getitem__)
+
+    def read(self, cells: Cells) -> Numbers:
+        """Read a column."""
+        textual = pa.types.is_string(cells.type)
+        in_doubt = self._mark == "," or (self._mark is None and self._sheet.semicolons)
+        if not (textual and in_doubt and fits(cells, r"\.").any()):
+            pointed = pc.replace_substring(cells, ",", ".") if textual and self._mark == "," else cells
+            if (values := cast(pointed, pa.float64())) is not None:
+                return Numbers(values.to_numpy(zero_copy_only=False))
+        texts, codes = distinct(cells)
+        plain = fits(texts, r"^-?\d+$" if in_doubt else r"^-?\d+(\.\d+)?$")
+        values, unreadable = np.full(len(texts), np.nan), np.zeros(len(texts), np.bool_)
+        values[plain] = texts.filter(plain).cast(pa.float64())
+        for index, text in zip(np.flatnonzero(~plain), texts.filter(~plain).to_pylist(), strict=True):
+            value = self._number(unicodedata.normalize("NFKC", label(text)).replace("\u2212", "-"))
+            values[index], unreadable[index] = (np.nan, True) if value is None else (value, False)
+        return Numbers(values[codes], unreadable[codes])
+
+    def _number(self, text: str) -> float | None:
+        if is_blank(text) or folded(text) in self._words:
+            return np.nan
+        readings = {}
+        for mark, spelling in _SPELLINGS.items():
+            if spelling.fullmatch(text) and re.match(r"[-+]?[.,]?\d", text):
+                readings[mark] = float(re.sub(rf"[^-+\deE{mark}]", "", text).replace(",", "."))
+        if len(set(readings.values())) < 2:
+            return next(iter(readings.values()), None)
+        if self._mark is None and ("," in text or self._sheet.semicolons):
+            raise UserError(
+                f"{self._sheet.name}: {text} can mean {readings['.']:g} or {readings[',']:g}; "
+                f"set {self._files.cure('decimal')} to the file's decimal mark, `.` or `,`"
+            )
+        return readings[self._mark or "."]

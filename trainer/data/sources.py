@@ -1,0 +1,71 @@
+"""From the files, folders and globs that a user names to the sheets in them."""
+
+import glob
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gateway.core.errors import UserError
+from trainer.data import parquet, workbook
+from trainer.data.delimited import open_delimited
+from trainer.data.headers import wildcards
+from trainer.data.long import pivoted
+from trainer.data.settings import DEVICE, SITE, Files
+from trainer.data.sheet import Sheet
+
+MAX_FILES = 50_000
+
+_IN_FOLDERS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *workbook.SUFFIXES, *parquet.SUFFIXES)
+
+
+class Source(NamedTuple):
+    """A sheet, and where it came from."""
+
+    sheet: Sheet
+    path: Path
+    device: str | None
+    """What stood for `{device}` or `{site}` in the path."""
+
+
+def open_sources(files: Files) -> list[Source]:
+    """Open every sheet of every file, each file once."""
+    paths = {path.resolve(): (path, device) for given in files.data for path, device in _expand(given)}
+    if len(paths) > MAX_FILES:
+        raise UserError(f"{files.cure('data')} names more than {MAX_FILES:,} files; join them, or name fewer")
+    return [
+        Source(pivoted(sheet, files), path, device) for path, device in paths.values() for sheet in _open(path, files)
+    ]
+
+
+def _expand(given: Path) -> Iterator[tuple[Path, str | None]]:
+    given = given.expanduser()
+    pattern = str(given).replace(SITE, DEVICE)
+    if given.is_file():
+        found = [given]
+    elif given.is_dir():
+        found = [path for path in given.iterdir() if path.name.lower().endswith(_IN_FOLDERS)]
+    elif given.exists():
+        raise UserError(f"{given} is not a regular file; save the data in one")
+    elif "*" in pattern or DEVICE in pattern:
+        starred = glob.escape(pattern).replace("[*]", "*").replace(DEVICE, "*")
+        found = [Path(name) for name in glob.glob(starred, recursive=True)]  # noqa: PTH207 - it may be absolute
+    else:
+        raise UserError(f"{given} does not exist; check the path (in a config, it is relative to the config's folder)")
+
+    found = [path for path in found if path == given or (path.is_file() and not path.name.startswith((".", "~$")))]
+    if not found:
+        raise UserError(f"{given} holds or matches no CSV, Excel or Parquet file; check the path")
+    for path in sorted(found):
+        named = re.fullmatch(wildcards(pattern.replace("**/", "*")), str(path)) if DEVICE in pattern else None
+        yield path, named["device"] if named else None
+
+
+def _open(path: Path, files: Files) -> list[Sheet]:
+    if not path.stat().st_size:
+        raise UserError(f"{path} is empty; export it again, or remove it")
+    if path.suffix.lower() in workbook.SUFFIXES:
+        return workbook.open_workbook(path, files.sheet)
+    if path.suffix.lower() in parquet.SUFFIXES:
+        return [parquet.open_parquet(path)]
+    return [open_delimited(path, files.encoding)]
