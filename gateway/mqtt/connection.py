@@ -15,7 +15,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from gateway.core.errors import UnavailableError
 from gateway.mqtt.client import BufferedSocket, LeanClient
 from gateway.mqtt.receipts import MOST_UNSTORED
-from gateway.mqtt.settings import Login
+from gateway.mqtt.settings import Login, Tls
 from gateway.outputs.messages import Message
 
 HANDSHAKE_SECONDS = 5
@@ -24,6 +24,8 @@ MAX_PACKET_BYTES = 16 << 20
 RECEIVE_MAXIMUM = 2 * MOST_UNSTORED
 
 _LOGIN = "check mqtt.username and the password, and what the broker allows that user"
+_CLOSED = "connection closed; if this repeats while the broker runs, give each gateway its own mqtt.client_id"
+"""Mosquitto gives no reason when another client takes the session over."""
 _CURES = {
     "Bad user name or password": _LOGIN,
     "Not authorized": _LOGIN,
@@ -133,7 +135,7 @@ class Connection:
             wait([self], deadline - time.monotonic())
             self.client.loop_read()  # one packet only: queued messages follow at once, and need their callback first
         if self._answer is None or self._answer[1] == "Unsupported protocol version":
-            cure = "check mqtt.port and mqtt.tls, and whether it asks for a client certificate"
+            cure = _why_no_answer(self._login.broker.tls)
             raise _NoAnswerError(f"the broker at {self._login} did not answer the login; {cure}")
         flags, reason, properties = self._answer
         if reason.is_failure:
@@ -143,14 +145,14 @@ class Connection:
 
     def _check(self) -> None:
         if self._ended is not None or self.client.socket() is None:
-            raise BrokerError(f"lost the broker at {self._login} ({self._ended or 'connection closed'})")
+            raise BrokerError(f"lost the broker at {self._login} ({self._ended or _CLOSED})")
 
     def _on_connect(self, _client: Any, _data: Any, flags: ConnectFlags, reason: ReasonCode, properties: Any) -> None:
         self._answer = flags, reason, properties
 
     def _on_disconnect(self, _client: Any, _data: Any, flags: DisconnectFlags, reason: ReasonCode, _: Any) -> None:
         told = flags.is_disconnect_packet_from_server or reason == "Keep alive timeout"
-        self._ended = _explain(reason) if told else "connection closed"
+        self._ended = _explain(reason) if told else _CLOSED
 
     def fileno(self) -> int:
         """Let `select` watch this connection."""
@@ -172,6 +174,15 @@ def wait(readers: Sequence[Connection], seconds: float, writers: Sequence[Connec
     if not any(connection.may_have_input for connection in readers):
         blocked = [connection for connection in (*readers, *writers) if connection.has_output]
         select.select([*readers, wake] if wake else readers, blocked, [], max(seconds, 0))
+
+
+def _why_no_answer(tls: Tls | None) -> str:
+    """Under TLS 1.3 a broker refuses a client's certificate only after the handshake, by hanging up."""
+    if tls is None:
+        return "check mqtt.port, and set mqtt.tls if that port speaks TLS"
+    if tls.certificate is None:
+        return "check mqtt.port, and set mqtt.tls.certificate if it asks for a client certificate"
+    return "check that it trusts the issuer of mqtt.tls.certificate, and that this has not expired"
 
 
 def _explain(reason: ReasonCode) -> str:

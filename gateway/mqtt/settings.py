@@ -1,14 +1,43 @@
 """The `mqtt` section of the config."""
 
 import os
+import re
 import ssl
+from contextlib import suppress
+from ipaddress import IPv6Address
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from gateway.core.errors import UserError
 from gateway.core.settings import ConfigPath, Name, Port, Section
+
+PLAIN_PORT, TLS_PORT = 1883, 8883
+MAX_LOGIN_BYTES = 65_535
+"""What MQTT can carry, for a name or a password."""
+
+
+def _host(host: str) -> str:
+    with suppress(ValueError):
+        return str(IPv6Address(host))
+    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?", host):
+        raise ValueError("must be a name or an address alone; use `port`, `tls` and `username` for the rest")
+    return host
+
+
+def _as_typed(text: Any) -> str:
+    if not isinstance(text, str):  # YAML reads 0123 as 83, and #abc as nothing
+        raise ValueError("must be text; put it in quotes")
+    if not text.isprintable() or len(text.encode()) > MAX_LOGIN_BYTES:
+        raise ValueError(f"must be one line of printable text, of at most {MAX_LOGIN_BYTES:,} bytes")
+    return text
+
+
+def _switched(tls: Any) -> Any:
+    if not isinstance(tls, bool | dict | Tls):  # above all an empty `tls:`, which must not pass for "off"
+        raise ValueError("must be true, false, or a section with `ca`, `certificate` and `key`")
+    return {} if tls is True else None if tls is False else tls
 
 
 class Tls(Section):
@@ -26,13 +55,15 @@ class Tls(Section):
         try:
             context = ssl.create_default_context(cafile=self.ca and _credential(self.ca))
         except OSError as error:
-            raise UserError(f"mqtt.tls.ca: cannot use {self.ca} ({error.strerror}); name a PEM certificate") from None
+            raise _unusable("tls.ca", self.ca, error, "name a PEM certificate") from None
+        # Python 3.13 turns this on, and then refuses the authorities that `openssl req -x509` makes.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         try:
             if self.certificate:
                 context.load_cert_chain(_credential(self.certificate), self.key and _credential(self.key), password="")
         except OSError as error:
-            files, cure = f"{self.certificate} and {self.key}", "name a PEM certificate and its unencrypted key"
-            raise UserError(f"mqtt.tls.certificate: cannot use {files} ({error.strerror}); {cure}") from None
+            files = f"{self.certificate} and {self.key}" if self.key else self.certificate
+            raise _unusable("tls.certificate", files, error, "name a PEM certificate and its unencrypted key") from None
         return context
 
     @model_validator(mode="after")
@@ -45,17 +76,17 @@ class Tls(Section):
 class Broker(Section):
     """Where the broker is, and how to log in."""
 
-    host: Annotated[str, Field(pattern=r"^[\w:-]{1,63}(\.[\w:-]{1,63})*\.?$")] = "127.0.0.1"
+    host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
     """Name or address, without a scheme or port."""
     port: Port | None = None
     """1883, or 8883 with `tls`."""
-    username: str | None = None
+    username: Annotated[str | None, BeforeValidator(_as_typed)] = None
     """The login name."""
-    password: SecretStr | None = None
+    password: Annotated[SecretStr | None, BeforeValidator(_as_typed)] = None
     """Prefer `password_file`."""
     password_file: ConfigPath | None = None
     """A file that holds only the password."""
-    tls: Annotated[Tls | None, BeforeValidator(lambda tls: {} if tls is True else None if tls is False else tls)] = None
+    tls: Annotated[Tls | None, BeforeValidator(_switched)] = None
     """`true`, or the files to use."""
     client_id: Name | None = None
     """Names this gateway's session and its status topics. The default is made once and kept in `state_dir`."""
@@ -65,7 +96,7 @@ class Broker(Section):
     @property
     def address(self) -> tuple[str, int]:
         """Host and port."""
-        return self.host, self.port or (8883 if self.tls else 1883)
+        return self.host, self.port or (TLS_PORT if self.tls else PLAIN_PORT)
 
     def login(self) -> "Login":
         """Read the password and certificates."""
@@ -75,9 +106,23 @@ class Broker(Section):
         if self.password_file is None:
             return self.password.get_secret_value() if self.password else None
         try:
-            return _credential(self.password_file).read_text("utf-8-sig", "replace").rstrip("\r\n")
+            with _credential(self.password_file).open(encoding="utf-8-sig") as file:
+                password = _as_typed(file.read(2 * MAX_LOGIN_BYTES).strip("\n"))
         except OSError as error:
-            raise UserError(f"mqtt.password_file: cannot read {self.password_file} ({error.strerror})") from None
+            raise _unusable("password_file", self.password_file, error, "name a file that holds it") from None
+        except ValueError:
+            password = ""
+        if not password:
+            raise UserError(f"mqtt.password_file: {self.password_file} must hold the password alone, as UTF-8")
+        return password
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_stray_words(cls, keys: Any) -> Any:
+        """Keep `{password:abc}` and `{password: a,bc}` from being reported as unknown keys, which quotes them."""
+        if isinstance(keys, dict) and any(keys[key] is None for key in keys.keys() - cls.model_fields.keys()):
+            raise ValueError("holds a word without a value; put a space after each colon, and the password in quotes")
+        return keys
 
     @model_validator(mode="after")
     def _login_is_whole(self) -> Self:
@@ -85,6 +130,8 @@ class Broker(Section):
             raise ValueError("give `password` or `password_file`, not both")
         if (self.password or self.password_file) and not self.username:
             raise ValueError("a password needs `username` too")
+        if self.port == TLS_PORT and "tls" not in self.model_fields_set:  # the password would go out in the clear
+            raise ValueError(f"port {TLS_PORT} is for TLS; add `tls: true`, or `tls: false` if yours is not")
         return self
 
 
@@ -100,7 +147,16 @@ class Login(NamedTuple):
 
 
 def _credential(path: Path) -> Path:
-    """Prefer systemd's copy: `LoadCredential` hands the service `secrets/NAME`, which only root may read."""
+    """Prefer systemd's copy. Only root may read `secrets/a/b`, so `LoadCredential` hands it over as `secrets_a_b`."""
     folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    copy = Path(folder, f"{path.parent.name}_{path.name}") if folder else path
-    return copy if copy.exists() else path
+    if not folder or "secrets" not in path.parts:
+        return path
+    name = "_".join(path.parts[path.parts.index("secrets") :])
+    return next((copy for copy in Path(folder).glob("*") if copy.name == name), path)
+
+
+def _unusable(key: str, files: object, error: OSError, cure: str) -> UserError:
+    if isinstance(error, PermissionError):
+        cure = "the service reads files in secrets/ when it starts, so put a copy there, not a link, and restart it"
+    cause = "wrong content" if isinstance(error, ssl.SSLError) else error.strerror
+    return UserError(f"mqtt.{key}: cannot use {files} ({cause}); {cure}")
