@@ -3,8 +3,13 @@
 import click
 
 from gateway.commands import Commands
+from trainer.commands.evaluate import evaluate
 from trainer.commands.export import export
+from trainer.commands.fetch import fetch
+from trainer.commands.inspect import inspect
 from trainer.commands.predict import predict
+from trainer.commands.pretrain import pretrain
+from trainer.commands.recalibrate import recalibrate
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
@@ -13,5 +18,10 @@ def main() -> None:
     """Train calibration models for low-cost air sensors, and export them for the gateway."""
 
 
+main.add_command(evaluate)
 main.add_command(export)
+main.add_command(fetch)
+main.add_command(inspect)
 main.add_command(predict)
+main.add_command(pretrain)
+main.add_command(recalibrate)

@@ -68,7 +68,7 @@ def _changes(series: Series, start: float, step: float, count: int) -> Floats:
     changes = pd.Series(means).diff().rank(pct=True) - 0.5
     if step < DAY and changes.count() * step >= 5 * DAY:
         changes -= changes.groupby(np.arange(count) * step % DAY // HOUR).transform("mean")
-    return changes.to_numpy(np.float64)
+    return np.asarray(changes, np.float64)
 
 
 def _sums(one: Floats, other: Floats, spell_of: Ints) -> Floats:

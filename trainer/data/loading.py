@@ -20,6 +20,7 @@ from trainer.data.simulator import INPUTS, simulate
 from trainer.data.sources import Source, open_sources
 from trainer.data.tracks import Track, cadence, gaps_of
 from trainer.data.values import Field
+from trainer.data.zones import stated_zone
 
 _ANY_CADENCE = 60.0
 """Stands in where no device has two readings."""
@@ -48,9 +49,9 @@ def load(
     reference, reference_sources = None, sources
     if need_reference:
         if settings.data:
-            shared = {"timezone": settings.timezone or training.timezone}
-            settings = settings.model_copy(update=shared)
             reference_sources = open_sources(settings)
+            if not (settings.timezone or stated_zone(reference_sources[0].sheet.title)):
+                settings = settings.model_copy(update={"timezone": training.timezone})
         reference = _reference(training, reference_sources, quantity, bundle)
     in_rows = [reference] if reference and not settings.data and SITE not in (settings.column or "") else []
 

@@ -16,6 +16,7 @@ from trainer.data.headers import matches
 from trainer.data.ledger import Ledger, counted, listed
 from trainer.data.rows import Choice, RowReader
 from trainer.data.settings import DEVICE, ONE_DEVICE, SITE, DateOrder, Files, Reference
+from trainer.data.sheet import Sheet
 from trainer.data.sources import Source
 from trainer.data.stamps import date_order, joined
 from trainer.data.tracks import Track
@@ -48,7 +49,7 @@ def read_tracks(
 ) -> dict[str, Track]:
     """Read the fields, of which the first is the main one. `device` is the setting that names the device column."""
     plans = list(_plans(sources, files, fields, device, ledger))
-    order = cache(lambda: files.date_order or date_order(_time_cells(plans), files))
+    order = order_finder([plan.source.sheet for plan in plans], files)
     names = [field.name for field in fields]
     parts: defaultdict[str, list[Track]] = defaultdict(list)
     unnamed: defaultdict[Path, list[Track]] = defaultdict(list)
@@ -129,10 +130,16 @@ def _groups(source: Source, fields: Sequence[Field]) -> Groups:
     return {None: shared}
 
 
-def _time_cells(plans: Sequence[_Plan]) -> Iterator[tuple[str, Cells]]:
-    for plan in plans:
-        for chunk in plan.source.sheet.chunks(sorted(set(plan.choice.time))):
-            yield plan.source.sheet.name, joined([chunk.cells[index] for index in plan.choice.time])
+def order_finder(sheets: Sequence[Sheet], files: Files) -> Callable[[], DateOrder]:
+    """Return a function that finds the sheets' date order, together and only when first asked."""
+
+    def dates() -> Iterator[tuple[str, Cells]]:
+        for sheet in sheets:
+            time = time_columns(sheet, files)
+            for chunk in sheet.chunks(sorted(set(time))):
+                yield sheet.name, joined([chunk.cells[index] for index in time])
+
+    return cache(lambda: files.date_order or date_order(dates(), files))
 
 
 def _read(
@@ -156,7 +163,7 @@ def _read(
             track = Track(rows.times, {name: values[name, index] for name, index in group.items()})
             yield device or plan.source.device, track
         return
-    members = np.split(np.argsort(rows.codes, kind="stable"), np.cumsum(np.bincount(rows.codes))[:-1])
+    members = rows.members()
     tracks = [Track(rows.times[own], {}) for own in members]
     for name, index in plan.groups[None].items():  # a column at a time, so that the table is never held twice
         column = values.pop((name, index))

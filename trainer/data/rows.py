@@ -54,6 +54,10 @@ class Rows:
     """Each row's place in `devices`."""
     values: dict[int, Floats]
 
+    def members(self) -> list[Ints]:
+        """Return the numbers of each device's rows."""
+        return np.split(np.argsort(self.codes, kind="stable"), np.cumsum(np.bincount(self.codes))[:-1])
+
 
 class RowReader:
     """Reads one sheet a chunk at a time, so that only numbers are held and never the whole text."""

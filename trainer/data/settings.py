@@ -53,9 +53,10 @@ def _encoding(name: str) -> str:
 
 
 def _zone(name: object) -> object:
-    if not isinstance(name, str):
+    if not isinstance(name, str | None):
         raise ValueError("must be a name like Europe/Berlin or an offset like UTC-5")
-    zone_named(name)
+    if name is not None:
+        zone_named(name)
     return name
 
 
