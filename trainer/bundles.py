@@ -18,23 +18,28 @@ from gateway.core.manifest import FORMAT_VERSION
 from gateway.files import replacing
 
 WEIGHTS_FILE = "weights.npz"
+ENCODER_FILE = "encoder.json"
+ENCODER_VERSION = 1
 
 
-def check_destination(folder: Path) -> None:
-    """Refuse, before any time is spent on training, a place where a bundle cannot or must not go."""
+def check_destination(folder: Path, *, for_encoder: bool = False) -> None:
+    """Refuse, before any time is spent on training, a place where a bundle or an encoder cannot or must not go."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
-        raise UserError(f"{nearest} is a file, and a bundle is a folder; give --out another name")
+        raise UserError(f"{nearest} is a file, not a folder; give --out another name")
     if not os.access(nearest, os.W_OK):
         raise UserError(f"{nearest} cannot be written to; give --out another folder")
-    if (path := folder / MANIFEST_FILE).exists():
+    own, other = (ENCODER_FILE, MANIFEST_FILE) if for_encoder else (MANIFEST_FILE, ENCODER_FILE)
+    if (folder / other).exists():
+        raise UserError(f"{folder} holds {other}, whose weights would be overwritten; give --out another folder")
+    if (path := folder / own).exists():
         try:
             found = orjson.loads(path.read_bytes())
         except orjson.JSONDecodeError:
             return  # a damaged bundle is cured by exporting anew
         if not (isinstance(found, dict) and isinstance(found.get("format_version"), int)):
-            raise UserError(f"{path} is not a bundle's, and would be overwritten; give --out another folder")
-        refuse_newer(path, found["format_version"], FORMAT_VERSION)
+            raise UserError(f"{path} is not Calibrair's, and would be overwritten; give --out another folder")
+        refuse_newer(path, found["format_version"], ENCODER_VERSION if for_encoder else FORMAT_VERSION)
 
 
 def write_bundle(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -21,6 +21,7 @@ class Examples:
     """A sample of a co-location's rows, in time order."""
 
     source: Colocation
+    step: float
     rows: Ints
     means: Tensor
     counts: Floats
@@ -33,10 +34,10 @@ class Examples:
         return len(self.rows)
 
     def __getitem__(self, which: Bools | Ints | slice) -> Self:
-        return type(self)(self.source, *(array[which] for array in self._arrays))
+        return type(self)(self.source, self.step, *(array[which] for array in self._arrays))
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.source, *map(np.concatenate, zip(self._arrays, other._arrays, strict=True)))
+        return type(self)(self.source, self.step, *map(np.concatenate, zip(self._arrays, other._arrays, strict=True)))
 
     @property
     def _arrays(self) -> tuple[Any, ...]:
@@ -46,6 +47,10 @@ class Examples:
     def paired(self) -> Bools:
         """Mark the examples that have a reference."""
         return ~np.isnan(self.reference)
+
+    def thinned(self, most: int) -> Self:
+        """Keep at most this many examples, evenly spread."""
+        return self[np.linspace(0, len(self) - 1, min(most, len(self))).astype(np.int64)]
 
     def windows(self, steps: int) -> Windows:
         """Return the newest `steps` of each window."""
@@ -63,7 +68,9 @@ class Examples:
         return replace(drawn, means=np.where((started | seldom)[:, :, None] | lacking[:, None], np.nan, drawn.means))
 
 
-def gather(colocation: Colocation, usable: Bools, *, window: int, seed: int, unpaired: bool = False) -> Examples:
+def gather(
+    colocation: Colocation, usable: Bools, *, step: float, window: int, seed: int, unpaired: bool = False
+) -> Examples:
     """Window a sample of the usable rows that have a reference and, if asked, of those that have none."""
     table, rng = colocation.table, np.random.default_rng(seed)
     limit = min(MAX_EXAMPLES, MAX_VALUES // (window * len(colocation.inputs)))
@@ -80,8 +87,10 @@ def gather(colocation: Colocation, usable: Bools, *, window: int, seed: int, unp
         ]
         wanted[np.flatnonzero(usable & paired)[ends]] = True
 
-    found = [windows for _, windows in walk(table, colocation.inputs, wanted, step=colocation.step, window=window)]
+    found = [windows for _, windows in walk(table, colocation.inputs, wanted, step=step, window=window)]
     means, counts = (np.concatenate(parts) for parts in zip(*found, strict=True))
     chosen = table[wanted]
     reference = chosen["reference"].to_numpy(np.float64)
-    return Examples(colocation, np.flatnonzero(wanted), means, counts, reference, epoch_seconds(chosen), slots(chosen))
+    return Examples(
+        colocation, step, np.flatnonzero(wanted), means, counts, reference, epoch_seconds(chosen), slots(chosen)
+    )

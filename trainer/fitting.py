@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from gateway.core.arrays import Floats, Tensor
+from gateway.core.manifest import Manifest, Windowing
 from trainer.backend import keras
 from trainer.examples import Examples
 from trainer.frame import Frame, measure_frame
-from trainer.models.blend import Blend
+from trainer.models.catalog import restore
 from trainer.models.family import Curve, Family, Head, Lesson, run
+from trainer.models.ridge import Line
 
 DEGRADED_SHARE = 0.08
 
@@ -40,6 +42,26 @@ class Fitted:
         head: keras.Model = self.head
         return [*self.frame.line, self.gain, *self.frame.patches.get_weights(), *head.get_weights()]
 
+    @classmethod
+    def restore(cls, manifest: Manifest, weights: Sequence[Any]) -> Self:
+        """Rebuild the model of a bundle."""
+        windowing = Windowing.model_validate(manifest.model_dump(include=set(Windowing.model_fields)))
+        family = restore(manifest.training["family"])
+        frame = Frame.blank(family, windowing, manifest.target)
+        slopes, bias, gain, *rest = weights
+        fixed = len(frame.patches.weights)
+        frame.patches.set_weights(rest[:fixed])
+        head = family.build(frame.patches.shape)
+        head.set_weights(rest[fixed:])
+        return cls(family, replace(frame, line=Line(slopes, float(bias))), head, float(gain))
+
+    def copy(self) -> Self:
+        """Return a model whose head can be trained further without changing this one."""
+        own: keras.Model = self.head
+        head = self.family.build(self.frame.patches.shape)
+        head.set_weights(own.get_weights())
+        return replace(self, head=head)
+
     def network(self) -> keras.Model:
         """Assemble the one Keras model that is exported: the gateway's tensor in, the named outputs out."""
         windowing, line = self.frame.windowing, self.frame.line
@@ -64,6 +86,7 @@ def prepare(frame: Frame, examples: Examples, seed: int) -> Lesson:
     return Lesson(
         patches=patches,
         target=frame.scaled(np.concatenate([part.reference for part in parts])) - frame.line(current),
+        line=frame.line(current),
         times=np.concatenate([part.times for part in parts]),
         devices=np.concatenate([part.devices for part in parts]),
         unpaired=patches[:0] if examples.paired.all() else frame.see(examples.means[~examples.paired])[1],
@@ -76,7 +99,7 @@ def fit_each(families: Sequence[Family], examples: Examples, seed: int, *, for_l
     with threadpool_limits(1):  # at these sizes, threads only wait for each other
         frame = measure_frame(families[0], examples[examples.paired])
         lesson = prepare(frame, examples, seed)
-        lessons = [replace(lesson, for_later=for_later, seed=seed + 100 * n, curves={}) for n in range(len(families))]
+        lessons = [replace(lesson.nth(n), for_later=for_later, curves={}) for n in range(len(families))]
         return [
             Fitted(family, frame, family.fit(own), curves=own.curves)
             for family, own in zip(families, lessons, strict=True)
@@ -86,13 +109,3 @@ def fit_each(families: Sequence[Family], examples: Examples, seed: int, *, for_l
 def fit(family: Family, examples: Examples, seed: int, *, for_later: bool = True) -> Fitted:
     """Fit one family."""
     return fit_each([family], examples, seed, for_later=for_later)[0]
-
-
-def blend(members: Sequence[Fitted], weights: Sequence[float]) -> Fitted:
-    """Join models that share a frame."""
-    if list(weights) == [1]:
-        return members[0]
-    family, frame = Blend.of([member.family for member in members], weights), members[0].frame
-    shape = len(family.spans(frame.windowing.step)), len(frame.windowing.inputs)
-    curves = {name: curve for member in members for name, curve in member.curves.items()}
-    return Fitted(family, frame, family.join([member.head for member in members], shape), curves=curves)

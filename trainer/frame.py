@@ -81,8 +81,8 @@ def describe(name: str, unit: str | None, values: Floats | Tensor) -> Variable:
 
 def measure_windowing(family: Family, examples: Examples) -> Windowing:
     """Fix how readings become this family's input."""
-    source, lookback = examples.source, sum(family.spans(examples.source.step))
-    window, hold = window_steps(family, source.step), hold_steps(source.step)
+    source, lookback = examples.source, sum(family.spans(examples.step))
+    window, hold = window_steps(family, examples.step), hold_steps(examples.step)
     inputs = []
     for column, name in enumerate(source.inputs):
         newest = examples.means[:, -1, column]
@@ -90,7 +90,7 @@ def measure_windowing(family: Family, examples: Examples) -> Windowing:
         inputs.append(describe(name, source.units.get(name), values))
     return Windowing(
         inputs=tuple(inputs),
-        step=source.step,
+        step=examples.step,
         window=window,
         hold=hold,
         warm_up=lookback // 4,
@@ -131,4 +131,4 @@ def _stand_ins(complete: Floats) -> tuple[Floats, Floats]:
     count, width = complete.shape
     covariance = (complete.T @ complete + np.eye(width) * (10 + 0.01 * count)) / (count + 10)
     precision = np.linalg.inv(covariance)
-    return covariance[0] / covariance[0, 0], np.eye(width) - precision / np.diag(precision)
+    return np.outer(np.eye(width)[0], covariance[0] / covariance[0, 0]), np.eye(width) - precision / np.diag(precision)

@@ -9,7 +9,7 @@ from gateway.core.arrays import Floats
 from gateway.core.features import Conditions
 from gateway.core.intervals import spread
 from gateway.core.manifest import Interval
-from trainer.validation import Trial
+from trainer.validation import Errors
 
 TAIL = 0.05
 LIMITS = {
@@ -26,12 +26,12 @@ LOPSIDED = 0.3
 """How much of the folds' imbalance between the two sides is kept. The rest is their bias, which does not repeat."""
 
 
-def fit_interval(trials: Sequence[Trial], values: Sequence[Floats]) -> Interval:
+def fit_interval(folds: Sequence[Errors]) -> Interval:
     """Find how the size of an error varies, by maximum likelihood, then how many such sizes cover 90% of errors."""
-    value = np.concatenate(values)
-    error = np.concatenate([trial.reference for trial in trials]) - value
-    natural = np.concatenate([trial.natural for trial in trials])
-    conditions = Conditions._make(map(np.concatenate, zip(*(trial.conditions for trial in trials), strict=True)))
+    value = np.maximum(np.concatenate([fold.value for fold in folds]), 0)
+    error = np.concatenate([fold.error for fold in folds])
+    natural = np.concatenate([fold.natural for fold in folds])
+    conditions = Conditions._make(map(np.concatenate, zip(*(fold.conditions for fold in folds), strict=True)))
     typical = max(float(np.abs(error[natural]).mean()), 1e-6 * float(np.abs(value).mean()), 1e-12)
 
     def shaped(parameters: Floats) -> Interval:

@@ -11,6 +11,11 @@ def unseen(_stage: str, _done: float) -> None:
     """Show nothing."""
 
 
+def between(progress: Progress, start: float, end: float) -> Progress:
+    """Let a part of the job fill its own stretch of the bar."""
+    return lambda stage, done: progress(stage, start + done * (end - start))
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """Show a bar on a terminal, and nothing in a log."""

@@ -1,10 +1,20 @@
 """What a user can ask of an export, apart from the data."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from trainer.models import LEARNED, PUBLISHED
+
+if TYPE_CHECKING:
+    from trainer.data.settings import Training
 
 QUANTIZATIONS = ("float32", "float16", "dynamic", "int8")
+OUTLIER_RULES = ("faults", "iqr", "keep")
+PRESET_NAMES = ("fast", "paper")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +25,7 @@ class Recipe:
     preset: str | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
     """Hyperparameters, named as the family's fields are."""
+    step: float | None = None
     window: int | None = None
     encoder: Path | None = None
     tune_seconds: float = 0
@@ -22,3 +33,35 @@ class Recipe:
     outliers: str = "faults"
     quantization: str = "auto"
     seed: int = 0
+
+    @classmethod
+    def of(cls, training: Training, *, kind: str | None = None, **options: Any) -> Self:
+        """Lay a command's options over the sensor's `training` section, and refuse those that contradict each other."""
+        from pydantic import ValidationError
+
+        from gateway.core.errors import UserError, mistakes
+
+        shared = {key: value for key in ("step", "window", "seed") if (value := options.pop(key, None)) is not None}
+        try:
+            flags = type(training).model_validate(shared).model_dump(include=set(shared))
+        except ValidationError as error:
+            raise UserError(f"--{next(mistakes(error))}") from None
+        configured = training.model_dump(include={"step", "window", "seed"}, exclude_none=True)
+        implied = "sens-bert" if options.get("encoder") or options.get("preset") else None
+        recipe = cls(kind=(kind or implied or training.model or "auto").lower(), **configured | flags, **options)
+        if mistake := recipe._mistake():
+            raise UserError(mistake)
+        return recipe
+
+    def _mistake(self) -> str | None:
+        if self.kind not in (kinds := (*LEARNED, *PUBLISHED)):
+            return f"there is no model {self.kind!r}; set --model or `training.model` to one of {', '.join(kinds)}"
+        if (self.encoder or self.preset) and self.kind != "sens-bert":
+            return f"--encoder and --preset are for --model sens-bert, not {self.kind}"
+        if self.settings and self.kind == "auto":
+            return "--set needs one kind of model; name it, as in --model cnn"
+        if (self.tune_seconds or self.repeats > 1) and self.kind in ("auto", "linear", *PUBLISHED):
+            return f"--tune and --repeats are not for {self.kind}; name another model, as in --model cnn"
+        if self.kind in PUBLISHED and self.quantization not in ("auto", "float32"):
+            return f"{self.kind} is an exact formula; leave out --quantization"
+        return None

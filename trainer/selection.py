@@ -1,47 +1,88 @@
-"""`auto`: blend several families, with weights from forward folds."""
+"""Try families on forward folds and, where there are several as in `auto`, blend them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import minimize
 
 from gateway.core.arrays import Floats
+from trainer.data.splits import forward_folds
+from trainer.examples import Examples
+from trainer.fitting import fit_each
+from trainer.models.blend import Blend
+from trainer.models.catalog import FAMILIES
+from trainer.models.family import Family
+from trainer.progress import Progress, unseen
 from trainer.report.metrics import rmse
-from trainer.validation import Trial
+from trainer.validation import Errors, Trial, examine
 
+SHARES = (0.5, 0.75)
+"""Where the folds are cut when they serve only to size the interval."""
+SHARES_TO_CHOOSE = (0.4, 0.55, 0.7, 0.85)
 CAUTION = 0.5
 """The cost of leaving equal weights, against the folds' squared error as a share of that of equal weights."""
 LEAST_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
-class Weighing:
-    """How much each candidate counts, and the evidence."""
+class Choice:
+    """A family, its errors on the folds, and why it was chosen."""
 
-    weights: Floats
-    """What they lack of one goes to the straight line."""
-    errors: Floats
-    """Each candidate's RMSE as a share of the line's, in the mean over folds."""
-    blended_error: float
+    family: Family
+    errors: Sequence[Errors]
+    evidence: dict[str, dict[str, float]] = field(default_factory=dict)
+    """Each candidate's `weight`, and its `error` on the folds as a share of the straight line's."""
+    reasons: Sequence[str] = ()
 
 
-def weigh(trials: Sequence[Trial]) -> Weighing:
-    """Stack the candidates. A few folds are weak evidence, so the weights are drawn towards equal ones."""
+def choose(candidates: Mapping[str, Family], examples: Examples, seed: int, progress: Progress = unseen) -> Choice:
+    """Cross-validate families that see the same patches, and blend them."""
+    families, trials, unseen_devices = list(candidates.values()), [], False
+    shares = SHARES_TO_CHOOSE if len(families) > 1 else SHARES
+    for number, fold in enumerate(forward_folds(examples.times, examples.devices, examples.paired, shares)):
+        progress(f"Validating on later data, fold {number + 1} of {len(shares)}", number / len(shares))
+        trials.append(examine(fit_each(families, examples[fold.train], seed), examples[fold.test], seed))
+        unseen_devices |= not np.isin(examples.devices[fold.test], examples.devices[fold.train]).any()
+    if len(families) == 1:
+        return Choice(families[0], [trial.errors([1]) for trial in trials])
+
+    weights = weigh(trials)
+    line = _log_error(trials, 0 * weights)
+    *alone, together = (float(np.exp(_log_error(trials, w) - line)) for w in (*np.eye(len(weights)), weights))
+    evidence = {
+        name: {"weight": float(weight), "error": round(error, 3)}
+        for name, weight, error in zip(candidates, weights, alone, strict=True)
+    }
+    kept = np.flatnonzero(weights)
+    family = Blend.of([families[at] for at in kept], weights[kept].tolist()) if len(kept) else FAMILIES["linear"]
+    folds = f"{len(trials)} folds of later data{' from unseen devices' if unseen_devices else ''}"
+    reasons = [
+        f"Chose {'a blend' if len(kept) else 'linear'}, with {together:.2f} times a straight line's error on {folds}:",
+        *(f"  {row['weight']:4.0%} {name} ({row['error']:.2f} alone)" for name, row in evidence.items()),
+        *([f"  {rest:4.0%} straight line"] if (rest := 1 - weights.sum()) > 0.025 else []),
+    ]
+    return Choice(family, [trial.errors(weights) for trial in trials], evidence, reasons)
+
+
+def weigh(trials: Sequence[Trial]) -> Floats:
+    """Stack the candidates, leaving the straight line whatever their weights lack of one.
+
+    A few folds are weak evidence, so the weights are drawn towards equal ones.
+    """
     count = trials[0].estimates.shape[1]
     equal = np.full(count, 1 / count)
 
-    def log_error(weights: Floats) -> float:
-        errors = [rmse(trial.blended(weights)[trial.natural], trial.reference[trial.natural]) for trial in trials]
-        return float(np.mean(np.log(np.maximum(errors, 1e-12))))
-
     def cost(weights: Floats) -> float:
-        return 2 * log_error(weights) + CAUTION * float(np.sum((weights - equal) ** 2))
+        return 2 * _log_error(trials, weights) + CAUTION * float(np.sum((weights - equal) ** 2))
 
     at_most_one = {"type": "ineq", "fun": lambda weights: 1 - weights.sum()}
     weights = minimize(cost, equal, bounds=[(0, 1)] * count, constraints=at_most_one).x
     kept = np.where(weights < LEAST_WEIGHT, 0, weights)
-    weights = (kept * weights.sum() / max(kept.sum(), LEAST_WEIGHT)).round(2)
-    line = log_error(np.zeros(count))
-    errors = np.exp([log_error(alone) - line for alone in np.eye(count)])
-    return Weighing(weights, errors, float(np.exp(log_error(weights) - line)))
+    shared: Floats = kept * weights.sum() / max(kept.sum(), LEAST_WEIGHT)
+    return shared.round(3)
+
+
+def _log_error(trials: Sequence[Trial], weights: Floats) -> float:
+    errors = [rmse(trial.blended(weights)[trial.natural], trial.reference[trial.natural]) for trial in trials]
+    return float(np.mean(np.log(np.maximum(errors, 1e-12))))

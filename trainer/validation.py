@@ -1,7 +1,8 @@
 """Try models on data that they have not seen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,23 @@ from gateway.core.features import Conditions, Features
 from trainer.data.colocation import Colocation
 from trainer.data.splits import Split
 from trainer.examples import Examples, gather
-from trainer.fitting import Fitted, fit, fit_each
+from trainer.fitting import Fitted, fit
 from trainer.frame import window_steps
 from trainer.models.family import Family
 from trainer.windows import walk
 
 MAX_TESTED = 6000
 DEGRADED_TESTED = 1000
+
+
+class Errors(NamedTuple):
+    """One model's misses on one fold."""
+
+    value: Floats
+    error: Floats
+    """The reference less the value."""
+    conditions: Conditions
+    natural: Bools
 
 
 @dataclass(frozen=True)
@@ -36,10 +47,15 @@ class Trial:
         """Return the estimate of a weighted sum of the models' heads."""
         return self.line + (self.estimates - self.line[:, None]) @ np.asarray(weights, np.float64)
 
+    def errors(self, weights: Floats | Sequence[float]) -> Errors:
+        """Return the misses of that sum."""
+        value = self.blended(weights)
+        return Errors(value, self.reference - value, self.conditions, self.natural)
+
 
 def examine(models: Sequence[Fitted], tested: Examples, seed: int) -> Trial:
     """Apply models that share a frame to a sample of the examples, and to degraded copies of some."""
-    frame, tested = models[0].frame, tested[:: -(-len(tested) // MAX_TESTED)]
+    frame, tested = models[0].frame, tested.thinned(MAX_TESTED)
     both = tested + tested.degraded(min(len(tested), DEGRADED_TESTED), np.random.default_rng(seed))
     current, patches = frame.see(both.means)
     return Trial(
@@ -51,15 +67,14 @@ def examine(models: Sequence[Fitted], tested: Examples, seed: int) -> Trial:
     )
 
 
-def cross_validate(families: Sequence[Family], examples: Examples, folds: Iterable[Split], seed: int) -> list[Trial]:
-    """Fit and examine families that share a frame on each fold."""
-    return [examine(fit_each(families, examples[fold.train], seed), examples[fold.test], seed) for fold in folds]
-
-
-def examples_for(family: Family, colocation: Colocation, usable: Bools, seed: int) -> Examples:
+def examples_for(
+    family: Family, colocation: Colocation, usable: Bools, seed: int, step: float | None = None
+) -> Examples:
     """Gather what a family learns from."""
-    window = window_steps(family, colocation.step)
-    return gather(colocation, usable, window=window, seed=seed, unpaired=family.pretrains)
+    step = step or colocation.step
+    return gather(
+        colocation, usable, step=step, window=window_steps(family, step), seed=seed, unpaired=family.pretrains
+    )
 
 
 def apply(model: Fitted, colocation: Colocation, wanted: Bools) -> Floats:

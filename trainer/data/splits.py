@@ -7,6 +7,8 @@ import numpy as np
 
 from gateway.core.arrays import Bools, Floats, Ints
 
+TRAINING_SHARE = 0.8
+"""The rest, which is later, is held back to score an export."""
 DEVICE_GROUPS = 3
 LEAST_SHARE = 0.1
 """A fold holds devices out only while this share of the paired rows on each side of its cut remains."""

@@ -1,8 +1,7 @@
 """A weighted sum of heads: what `auto` exports, and the CO paper's average of repeated trainings."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import SerializeAsAny
 
@@ -23,6 +22,16 @@ class Blend(Family):
         shared = members[0].model_dump(include={"lookback", "patched", "linear_path"})
         return cls(members=tuple(members), weights=tuple(weights), **shared)
 
+    @classmethod
+    def equal(cls, members: Sequence[Family]) -> Self:
+        """Average them."""
+        return cls.of(members, [1 / len(members)] * len(members))
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The columns that every member has."""
+        return min((member.outputs for member in self.members), key=len)
+
     @property
     def pretrains(self) -> bool:
         """Whether rows without a reference are of use."""
@@ -30,21 +39,26 @@ class Blend(Family):
 
     def build(self, shape: Shape) -> keras.Model:
         """Lay out every member."""
-        return self.join([member.build(shape) for member in self.members], shape)
+        return self._join([member.build(shape) for member in self.members], shape)
 
     def fit(self, lesson: Lesson) -> Head:
         """Train each member from a seed of its own."""
-        heads = [member.fit(replace(lesson, seed=lesson.seed + number)) for number, member in enumerate(self.members)]
-        return self.join(heads, lesson.shape)
+        return self._join([member.fit(lesson.nth(n)) for n, member in enumerate(self.members)], lesson.shape)
 
-    def join(self, heads: Sequence[Head], shape: Shape) -> Head:
-        """Sum the members' heads."""
+    def adapt(self, head: keras.Model, lesson: Lesson) -> None:
+        """Let each member make up for its share of the error."""
+        for number, member in enumerate(self.members):
+            member.adapt(head.get_layer(f"member{number}"), lesson.nth(number))
 
-        def total(patches: keras.KerasTensor) -> keras.KerasTensor:
-            return sum(head(patches)[:, :1] * weight for head, weight in zip(heads, self.weights, strict=True))
+    def _join(self, heads: Sequence[Head], shape: Shape) -> Head:
+        def total(patches: Any) -> Any:
+            parts = [head(patches)[:, : len(self.outputs)] * w for head, w in zip(heads, self.weights, strict=True)]
+            return sum(parts[1:], parts[0])
 
-        if not all(isinstance(head, keras.Model) for head in heads):
-            return total
+        for number, head in enumerate(heads):
+            if not isinstance(head, keras.Model):
+                return total
+            head.name = f"member{number}"
         patches = keras.Input(shape)
         joined: Head = keras.Model(patches, total(patches))
         return joined

@@ -25,7 +25,7 @@ CANDIDATES: Mapping[str, Family] = {
 }
 
 
-def restore(record: Mapping[str, Any]) -> Family:
+def restore(record: Any) -> Family:
     """Undo `model_dump`."""
     if record["kind"] == "blend":
         return Blend.of([restore(member) for member in record["members"]], record["weights"])

@@ -62,13 +62,15 @@ def descend(model: keras.Model, draw: Draw, loss: Loss, held: Bools, schedule: S
     inputs, *others = _floats(draw(rng.permutation(np.flatnonzero(held))[:MAX_VALIDATION]))
     parts = [slice(start, start + 512) for start in range(0, len(inputs), 512)]
 
+    def validate() -> float:
+        return float(loss(np.concatenate([model.predict_on_batch(inputs[part]) for part in parts]), *others))
+
     curve, best = Curve([], []), model.get_weights()
     for done in range(schedule.rounds):
         drawn = _floats(draw(rng.choice(training, schedule.steps_per_round * schedule.batch_size)))
         batches = (array.reshape(schedule.steps_per_round, -1, *array.shape[1:]) for array in drawn)
         curve.train.append(float(train_round(*batches)))
-        outputs = np.concatenate([model.predict_on_batch(inputs[part]) for part in parts])
-        curve.validation.append(float(loss(outputs, *others)))
+        curve.validation.append(validate())
         since_best = done - np.argmin(np.nan_to_num(curve.validation, nan=np.inf))
         if since_best == 0 and np.isfinite(curve.validation[-1]):
             best = model.get_weights()

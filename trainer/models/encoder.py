@@ -95,7 +95,7 @@ def span_masks(count: int, length: int, rng: np.random.Generator) -> Bools:
     return masks[:, -length:]
 
 
-def pretrain(model: keras.Model, patches: Tensor, times: Floats, schedule: Schedule, seed: int) -> Curve:
+def fill_in_spans(model: keras.Model, patches: Tensor, times: Floats, schedule: Schedule, seed: int) -> Curve:
     """Teach an autoencoder to fill in masked spans."""
     rng = np.random.default_rng(seed)
 

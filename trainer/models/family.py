@@ -5,7 +5,7 @@ from the window's patches. A family supplies only the head. Scaling, gaps and ex
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -40,6 +40,8 @@ class Lesson:
     patches: Tensor
     target: Floats
     """The scaled reference, less the straight line."""
+    line: Floats
+    """The straight line's scaled estimate."""
     times: Floats
     devices: Ints
     unpaired: Tensor
@@ -55,6 +57,10 @@ class Lesson:
         """The shape of one example."""
         return self.patches.shape[1], self.patches.shape[2]
 
+    def nth(self, number: int) -> Self:
+        """Return the same lesson with a seed of its own, for one of several models."""
+        return replace(self, seed=(self.seed + 7919 * number) % 2**32)
+
     def rng(self) -> np.random.Generator:
         """Seed Keras, and return a generator for all else that is random."""
         keras.utils.set_random_seed(self.seed)
@@ -66,7 +72,6 @@ class Family(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    outputs: ClassVar[tuple[str, ...]] = ("value",)
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {}
     """The values that tuning may try for each field."""
 
@@ -77,8 +82,18 @@ class Family(BaseModel):
     """Average history into patches that double in length with age, instead of keeping each step."""
     linear_path: bool = True
     """Without the line a model cannot follow smoke beyond its training range, so this is off only in comparisons."""
-    drift: float = Field(default=5.0, ge=0)
+    drift: float = Field(default=7.0, ge=0)
     """How freely the sensor's level may wander during the co-location. Zero takes it to be steady."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of the head's columns."""
+        return ("value",)
+
+    @property
+    def adapts(self) -> bool:
+        """Whether the head has weights that `adapt` trains."""
+        return type(self).adapt is not Family.adapt
 
     @property
     def pretrains(self) -> bool:
@@ -100,6 +115,9 @@ class Family(BaseModel):
     def fit(self, lesson: Lesson) -> Head:
         """Train a head."""
         raise NotImplementedError
+
+    def adapt(self, head: keras.Model, lesson: Lesson) -> None:
+        """Train a head further, in place. Here the lesson's target is what the head's estimate now lacks."""
 
     def build(self, shape: Shape) -> keras.Model:
         """Lay out an untrained head. All that `fit` learns must be in its weights, so that a bundle can restore it."""

@@ -1,18 +1,26 @@
 """Kernel ridge regression through random Fourier features (Rahimi and Recht, 2007)."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from gateway.core.arrays import Floats
 from trainer.backend import keras
 from trainer.models.family import Family, Lesson, Shape, run
-from trainer.models.layers import Fence, contrast_penalty, contrasts
-from trainer.models.ridge import ridge_for_later
+from trainer.models.layers import Fence, Fixed, contrast_penalty, contrasts
+from trainer.models.remainder import HISTORY_PENALTY
+from trainer.models.ridge import ridge, ridge_for_later
 
-HISTORY_REACH = 0.7
+ops = keras.ops
+
+HISTORY_REACH = 1.0
 """How sharply the kernel sees all of history together, against the newest step."""
+LOG_FLOOR = 0.2
+"""In standard deviations of the signal. Within this much of its lowest value, the logarithm is nearly straight."""
+ADAPTATION_PENALTY = 10
+"""Multiplies the penalties when a short co-location amends the weights."""
 
 
 class Kernel(Family):
@@ -21,7 +29,9 @@ class Kernel(Family):
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {
         "sharpness": (0.3, 0.5, 0.8),
         "penalty": (0.001, 0.005, 0.02),
-        "history_penalty": (0.005, 0.015, 0.1),
+        "history_penalty": (0.0005, 0.002, 0.02),
+        "log_signal": (False, True),
+        "interactions": (0, 3, 20),
     }
 
     kind: Literal["kernel"] = "kernel"
@@ -29,30 +39,70 @@ class Kernel(Family):
     sharpness: float = Field(default=0.5, gt=0)
     """The inverse of the kernel's length scale, in standard deviations."""
     penalty: float = Field(default=0.005, gt=0)
-    history_penalty: float = Field(default=0.015, gt=0)
+    history_penalty: float = Field(default=HISTORY_PENALTY, gt=0)
+    log_signal: bool = True
+    """Let the surface see the signal's logarithm, which resolves clean air as finely as episodes."""
+    interactions: float = Field(default=0.0, ge=0)
+    """How freely each input, such as humidity, may change the gain of the straight line."""
 
     def build(self, shape: Shape) -> keras.Model:
         """Lay out the features and their weighted sum."""
         patches = keras.Input(shape)
-        phases = keras.layers.Dense(self.num_features, name="phases", trainable=False)
-        waves = keras.ops.sin(phases(contrasts(Fence(name="fence")(patches))))
-        features = keras.layers.Concatenate(name="features")([contrasts(patches), waves])
+        fenced = Fence(name="fence")(patches)
+        seen = _LogSignal(name="log")(fenced) if self.log_signal else fenced
+        phases = keras.layers.Dense(self.num_features, name="phases")(contrasts(seen))
+        parts = [contrasts(patches), ops.sin(phases)]
+        if self.interactions:
+            parts.append(fenced[:, -1] * keras.layers.Dense(1, name="line")(patches[:, -1]))
+        features = keras.layers.Concatenate(name="features")(parts)
         return keras.Model(patches, keras.layers.Dense(1, name="sum")(features))
 
     def fit(self, lesson: Lesson) -> keras.Model:
         """Draw the features, and solve for their weights."""
         rng, (count, width) = lesson.rng(), lesson.shape
-        head = self.build(lesson.shape)
-        head.get_layer("fence").set_weights(list(Fence.around(lesson.patches)))
+        head, fence, newest = self.build(lesson.shape), Fence.around(lesson.patches), lesson.patches[:, -1]
+        head.get_layer("fence").set_weights(list(fence))
+        if self.log_signal:
+            head.get_layer("log").set_weights(_LogSignal.around(newest[:, 0].clip(*fence[:, 0])))
+        if self.interactions:
+            head.get_layer("line").set_weights(ridge(newest.astype(np.float64), lesson.line, 1e-5).as_dense())
         reach = np.repeat([HISTORY_REACH / np.sqrt(max(count - 1, 1)), 1], [(count - 1) * width, width])
         frequencies = rng.normal(size=(count * width, self.num_features)) * self.sharpness * np.sqrt(3 / width)
-        head.get_layer("phases").set_weights(
-            [frequencies * reach[:, None], rng.uniform(0, 2 * np.pi, self.num_features)]
-        )
-
-        features = run(keras.Model(head.input, head.get_layer("features").output), lesson.patches)
-        wave_penalty = np.full(self.num_features, self.penalty * self.num_features / 2)
-        penalty = np.concatenate([contrast_penalty(count, width, self.history_penalty), wave_penalty])
-        line, _ = ridge_for_later(lesson, features, penalty, self.drift)
+        phases = rng.uniform(0, 2 * np.pi, self.num_features)
+        head.get_layer("phases").set_weights([frequencies * reach[:, None], phases])
+        line, _ = ridge_for_later(lesson, _features(head, lesson), self._penalties(lesson.shape), self.drift)
         head.get_layer("sum").set_weights(line.as_dense())
         return head
+
+    def adapt(self, head: keras.Model, lesson: Lesson) -> None:
+        """Solve for a change to the weights."""
+        penalties = np.maximum(ADAPTATION_PENALTY * self._penalties(lesson.shape), 0.01)
+        change = ridge(_features(head, lesson), lesson.target, penalties)
+        total = head.get_layer("sum")
+        total.set_weights([old + new for old, new in zip(total.get_weights(), change.as_dense(), strict=True)])
+
+    def _penalties(self, shape: Shape) -> Floats:
+        waves = np.full(self.num_features, self.penalty * self.num_features / 2)
+        products = np.full(shape[1], 1 / self.interactions) if self.interactions else np.empty(0)
+        return np.concatenate([contrast_penalty(*shape, self.history_penalty), waves, products])
+
+
+class _LogSignal(Fixed):
+    """Replaces the first input, which a fence keeps from falling below its lowest value, by its scaled logarithm."""
+
+    def build(self, _shape: Sequence[int]) -> None:
+        self.zero, self.centre, self.scale = self.constant(), self.constant(), self.constant(fill=1)
+
+    @staticmethod
+    def around(signal: Any) -> list[Any]:
+        zero = signal.min() - LOG_FLOOR
+        logarithm = np.log(signal - zero)
+        return [zero, logarithm.mean(), np.maximum(logarithm.std(), 1e-3)]
+
+    def call(self, patches: Any) -> Any:
+        signal = (ops.log(patches[:, :, :1] - self.zero) - self.centre) / self.scale
+        return ops.concatenate([signal, patches[:, :, 1:]], axis=2) if patches.shape[2] > 1 else signal
+
+
+def _features(head: keras.Model, lesson: Lesson) -> Floats:
+    return run(keras.Model(head.input, head.get_layer("features").output), lesson.patches)

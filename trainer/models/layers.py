@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gateway.core.arrays import Floats, Tensor
+from gateway.core.features import SCALED_LIMIT
 from trainer.backend import keras
 
 ops = keras.ops
@@ -17,9 +18,9 @@ BORROWED = 1e-3
 class Fixed(keras.layers.Layer):  # type: ignore[misc]
     """A layer whose weights are set from data, not by gradient descent."""
 
-    def constant(self, *shape: int) -> Any:
+    def constant(self, *shape: int, fill: float = 0) -> Any:
         """Add such a weight."""
-        return self.add_weight(shape=shape, initializer="zeros", trainable=False)
+        return self.add_weight(shape=shape, initializer=keras.initializers.Constant(fill), trainable=False)
 
 
 class Patches(Fixed):
@@ -32,8 +33,9 @@ class Patches(Fixed):
 
     def __init__(self, spans: Sequence[int], window: int, width: int) -> None:
         super().__init__()
-        self.low, self.high = self.constant(width), self.constant(width)
-        self.from_signal, self.from_others = self.constant(width), self.constant(width, width)
+        self.shape = len(spans), width
+        self.low, self.high = self.constant(width, fill=-SCALED_LIMIT), self.constant(width, fill=SCALED_LIMIT)
+        self.from_signal, self.from_others = self.constant(width, width), self.constant(width, width)
         self._count = len(spans)
         patch_of_step = np.repeat(np.arange(-1, len(spans)), [window - sum(spans), *spans])
         self._members = (patch_of_step[:-1, None] == np.arange(len(spans) - 1)).astype(np.float32)
@@ -42,7 +44,7 @@ class Patches(Fixed):
     def call(self, tensor: Any) -> tuple[Any, Any]:
         """Return (batch, inputs) and (batch, patches, inputs)."""
         given, missing = tensor[:, 0, -1], 1 - tensor[:, 1, -1]
-        guess = given + missing * given[:, :1] * self.from_signal
+        guess = given + missing * ops.matmul(given, self.from_signal)
         current = given + missing * ops.matmul(guess, self.from_others)
         newest = ops.minimum(ops.maximum(current, self.low), self.high)
         if self._count == 1:

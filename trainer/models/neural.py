@@ -1,13 +1,15 @@
 """What the neural families share: a linear filter over history, and a network that learns what it leaves over."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
+from gateway.core.arrays import Ints
 from trainer.backend import keras
 from trainer.models.descent import Schedule, descend, huber, watched
-from trainer.models.family import Family, Lesson, Shape
+from trainer.models.family import Family, Lesson, Shape, run
 from trainer.models.layers import Fence, contrasts
 from trainer.models.remainder import filter_history
 
@@ -20,6 +22,10 @@ class Neural(Family):
     dropout: float = Field(default=0.1, ge=0, lt=1)
     learning_rate: float = Field(default=0.003, gt=0)
     batch_size: int = Field(default=128, ge=1)
+    jitter: float = Field(default=0.0, ge=0)
+    """Each input of a training window gets a random gain and offset of this size, as another unit's would have."""
+    trust: float = Field(default=1.0, gt=0, le=1)
+    """The share of the network's correction that is applied. Later data bears out only part of what it learns."""
     rounds: int = Field(default=30, ge=1)
     """At most this many rounds of 50 batches."""
 
@@ -34,14 +40,13 @@ class Neural(Family):
 
     def teach(self, body: keras.Model, lesson: Lesson) -> None:
         """Train the network."""
-        lesson.curves[self.kind] = descend(
-            body,
-            lambda rows: (lesson.patches[rows], lesson.target[rows]),
-            huber,
-            watched(lesson.times),
-            self.schedule,
-            lesson.seed,
-        )
+        rng = np.random.default_rng(lesson.seed)
+
+        def draw(rows: Ints) -> tuple[Any, ...]:
+            gain, offset = rng.normal(0, self.jitter, (2, len(rows), 1, lesson.shape[1]))
+            return lesson.patches[rows] * (1 + gain) + offset, lesson.target[rows]
+
+        lesson.curves[self.kind] = descend(body, draw, huber, watched(lesson.times), self.schedule, lesson.seed)
 
     def build(self, shape: Shape) -> keras.Model:
         """Put the filter and the network side by side."""
@@ -56,13 +61,24 @@ class Neural(Family):
         """Solve for the filter, then train the network on what remains."""
         lesson.rng()
         head, remainder = self.build(lesson.shape), filter_history(lesson, self)
-        mixing = np.eye(len(self.outputs) + 1, len(self.outputs), k=-1)
-        mixing[:2, 0] = 1, remainder.size
-        head.get_layer("size").set_weights([mixing])
         head.get_layer("filter").set_weights(remainder.filter.as_dense())
         head.get_layer("fence").set_weights(list(remainder.fence))
-        self.teach(head.get_layer("body"), remainder.lesson)
+        self.teach(body := head.get_layer("body"), remainder.lesson)
+        mixing = np.eye(len(self.outputs) + 1, len(self.outputs), k=-1)
+        mixing[:2, 0] = 1, self.trust * remainder.size
+        if len(self.outputs) > 1:
+            sample = remainder.lesson.patches[:: 1 + len(lesson.patches) // 4096]
+            mixing[:, 1:] /= np.maximum(np.quantile(run(body, sample)[:, 1:], 0.99, axis=0), 1e-6)
+        head.get_layer("size").set_weights([mixing])
         return head
+
+    def adapt(self, head: keras.Model, lesson: Lesson) -> None:
+        """Go on training the network, gently."""
+        lesson.rng()
+        body, size = head.get_layer("body"), head.get_layer("size").get_weights()[0][1, 0]
+        patches = lesson.patches.clip(*head.get_layer("fence").get_weights())
+        rest = replace(lesson, patches=patches, target=run(body, patches)[:, 0] + lesson.target / size)
+        self.varied(learning_rate=self.learning_rate / 3).teach(body, rest)
 
 
 def output_layer() -> keras.layers.Layer:

@@ -10,7 +10,7 @@ from trainer.models.family import Family, Lesson, run
 from trainer.models.layers import Fence, contrast_penalty, contrasts
 from trainer.models.ridge import Line, ridge_for_later
 
-HISTORY_PENALTY = 0.015
+HISTORY_PENALTY = 0.002
 
 
 class Remainder(NamedTuple):

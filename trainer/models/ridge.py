@@ -7,11 +7,13 @@ import numpy as np
 from gateway.core.arrays import Floats
 from trainer.models.family import Lesson
 
-HUBER = 2.0
+HUBER = 1.6
 """Residuals beyond this many times their RMS weigh less, in proportion."""
 REWEIGHTINGS = 3
-DEVICE_PENALTY = 0.01
-DRIFT_KNOTS = 5
+DEVICE_PENALTY = 0.003
+MAX_DEVICES = 64
+"""Beyond this many, devices share their offsets and gains."""
+DRIFT_KNOTS = 3
 
 
 class Line(NamedTuple):
@@ -47,11 +49,13 @@ def ridge(features: Floats, target: Floats, penalty: float | Floats) -> Line:
 def ridge_for_later(lesson: Lesson, features: Floats, penalty: Floats, drift: float) -> tuple[Line, Floats]:
     """Fit a line for the average device at the co-location's end, and return it with its residuals.
 
-    Each device's offset, and a level that wanders slowly with time, are fitted alongside and then set aside. Left in
-    the data, they would be explained by whatever weather came with them. `drift` is how freely that level moves.
+    Each device's gain and offset, and a level that wanders slowly with time, are fitted alongside and then set aside.
+    Left in the data, they would be explained by the weather that came with them. `drift` is how freely the level moves.
     """
     present, device = np.unique(lesson.devices, return_inverse=True)
-    offsets = np.eye(min(len(present), 64))[device % 64]
+    offsets = np.eye(min(len(present), MAX_DEVICES))[device % MAX_DEVICES]
+    offsets -= offsets.mean(axis=0)
+    units = np.hstack([offsets, offsets * lesson.line[:, None]])
     elapsed = (lesson.times - lesson.times.min()) / max(np.ptp(lesson.times), 1)
     level = (
         drift
@@ -59,9 +63,8 @@ def ridge_for_later(lesson: Lesson, features: Floats, penalty: Floats, drift: fl
         * np.maximum(1 - np.abs(elapsed[:, None] * (DRIFT_KNOTS - 1) - np.arange(DRIFT_KNOTS)), 0)
     )
 
-    design = np.hstack([features, offsets, level])
-    penalties = np.concatenate([penalty, np.full(offsets.shape[1], DEVICE_PENALTY), np.ones(DRIFT_KNOTS)])
+    design = np.hstack([features, units, level])
+    penalties = np.concatenate([penalty, np.full(units.shape[1], DEVICE_PENALTY), np.ones(DRIFT_KNOTS)])
     line = ridge(design, lesson.target, penalties)
-    later = np.concatenate([offsets.mean(axis=0), level[elapsed.argmax()]])
-    kept, aside = np.split(line.weights, [features.shape[1]])
-    return Line(kept, line.bias + float(later @ aside)), lesson.target - line(design)
+    last_level = float(level[elapsed.argmax()] @ line.weights[-DRIFT_KNOTS:])
+    return Line(line.weights[: features.shape[1]], line.bias + last_level), lesson.target - line(design)

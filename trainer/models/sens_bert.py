@@ -8,15 +8,17 @@ from pydantic import Field, PositiveInt
 
 from trainer.backend import keras
 from trainer.models.descent import descend, huber, watched
-from trainer.models.encoder import Sizes, autoencoder, pretrain
+from trainer.models.encoder import Sizes, autoencoder, fill_in_spans
 from trainer.models.family import Lesson, run
 from trainer.models.neural import TRAINING_SPACE, Neural, output_layer
 
 
 class SensBert(Neural):
-    """The default is the fast form, whose tokens are patches. Its second output is the decoder's mean squared error."""
+    """The default is the fast form, whose tokens are patches.
 
-    outputs: ClassVar[tuple[str, ...]] = ("value", "reconstruction_error")
+    Its second output is the decoder's mean squared error, as a multiple of the 99th percentile in training.
+    """
+
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {
         "gru_units": ((16, 16, 8), (20, 20, 10), (32, 32, 16)),
         **TRAINING_SPACE,
@@ -31,6 +33,11 @@ class SensBert(Neural):
     """With zero, and no `encoder`, the encoder keeps its random weights: the control for what pre-training adds."""
     encoder: tuple[Any, ...] = Field(default=(), exclude=True, repr=False)
     """The weights of an encoder from `trainer pretrain`, which then replace pre-training."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of the head's columns."""
+        return "value", "reconstruction_error"
 
     @property
     def pretrains(self) -> bool:
@@ -48,12 +55,16 @@ class SensBert(Neural):
         error = ops.mean(ops.square(reconstruction - patches), axis=(1, 2))
         return ops.concatenate([keras.Model(given, x, name="calibration")(embeddings), error[:, None]], axis=1)
 
+    def adapt(self, head: keras.Model, lesson: Lesson) -> None:
+        """Train the calibration head further, over the encoder as it is."""
+        Neural.adapt(self.varied(pretraining_rounds=0, encoder=()), head, lesson)
+
     def pretrain(self, model: keras.Model, lesson: Lesson) -> None:
         """Train an autoencoder on all of the lesson's windows."""
         patches = np.concatenate([lesson.patches, lesson.unpaired])
         order = np.arange(len(patches), dtype=np.float64)  # each part is in time order
         schedule = self.schedule._replace(rounds=self.pretraining_rounds)
-        lesson.curves["pre-training"] = pretrain(model, patches, order, schedule, lesson.seed)
+        lesson.curves["pre-training"] = fill_in_spans(model, patches, order, schedule, lesson.seed)
 
     def teach(self, body: keras.Model, lesson: Lesson) -> None:
         """Pre-train or load the encoder, freeze it, and train the calibration head on its embeddings."""

@@ -1,0 +1,49 @@
+"""`trainer recalibrate`: update a bundle from a short new co-location."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trainer.commands.data_options import DataRequest, data_options
+from trainer.commands.model_options import quantization_option, seed_option
+from trainer.progress import progress_bar
+from trainer.recipe import Recipe
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.option("--bundle", metavar="DIR", type=_FOLDER, help="The model to update.  [default: the sensor's `bundle`]")
+@click.option("--out", metavar="DIR", type=_FOLDER, help="Where the update goes.  [default: over the old bundle]")
+@seed_option
+@quantization_option
+@data_options
+def recalibrate(request: DataRequest, bundle: Path | None, out: Path | None, **options: Any) -> None:
+    """Update a bundle from a short new co-location, unless the old one does as well on held-back data."""
+    from gateway.core.errors import UserError
+    from trainer.bundles import check_destination
+
+    if not request.flags.get("data"):
+        raise UserError("name the new co-location with --data; the config's `data` is what the bundle already knows")
+    recipe, bundle = Recipe.of(request.sensor.training, **options), bundle or request.sensor.bundle
+    check_destination(out or bundle)
+
+    from gateway.bundle import load_bundle
+    from trainer.noise import silenced
+
+    with silenced():
+        previous = load_bundle(bundle)
+    colocation = request.load(previous.manifest)
+    for note in colocation.notes:
+        click.echo(note)
+    with progress_bar() as progress:
+        from trainer import recalibration
+        from trainer.delivery import deliver, say, summarise
+
+        outcome = recalibration.recalibrate(previous, bundle, colocation, recipe, progress)
+    if recalibration.is_better(outcome):
+        deliver(outcome, out or bundle)
+    else:
+        summarise(outcome)
+        say(f"The update is no better than {previous.manifest.model_id}. Kept {bundle}, and wrote nothing.")

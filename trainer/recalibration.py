@@ -1,0 +1,161 @@
+"""Update a trained model from a short new co-location, changing no more of it than that data supports."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gateway.core.arrays import Floats
+from gateway.core.calibrator import Calibrator
+from gateway.core.features import Features
+from gateway.core.manifest import Manifest, Provenance
+from trainer.baseline import Baseline
+from trainer.bundles import read_weights
+from trainer.candidates import LEAST_STEPS_FOR_HEAD, count_steps
+from trainer.data.colocation import Colocation
+from trainer.data.splits import TRAINING_SHARE, Split, forward, forward_folds
+from trainer.examples import Examples, gather
+from trainer.fitting import Fitted, prepare
+from trainer.intervals import fit_interval
+from trainer.models.family import run
+from trainer.models.published import Published
+from trainer.models.ridge import Line, ridge
+from trainer.outcome import Outcome
+from trainer.packaging import package, provenance
+from trainer.prediction import predictions
+from trainer.progress import Progress, unseen
+from trainer.quantization import convert_alike, quantize
+from trainer.recipe import Recipe
+from trainer.report.metrics import rmse, scores
+from trainer.scoring import hold_up, score
+from trainer.screening import paired_rows, screen
+from trainer.selection import SHARES
+from trainer.validation import Trial, examine
+
+MARGIN = 0.02
+"""An update, or a larger one, must lower the RMSE by this share to count as better."""
+GAINS = (0.1, 10.0)
+COVARIATE_PENALTY = 0.05
+
+Update = Callable[[Fitted, Examples, int], Fitted]
+
+
+def recalibrate(
+    previous: Calibrator, folder: Path, colocation: Colocation, recipe: Recipe, progress: Progress = unseen
+) -> Outcome:
+    """Choose an update on forward folds, score it beside the old bundle on held-back data, then refit on all data."""
+    manifest, seed, notes = previous.manifest, recipe.seed, list[str]()
+    old = Fitted.restore(manifest, read_weights(folder, manifest.training.get("weights_sha256")))
+    count_steps(colocation, paired := paired_rows(colocation), manifest.step)
+    paired = paired & screen(colocation, "faults", notes)
+    steps, split = count_steps(colocation, paired, manifest.step), forward(colocation.seconds, paired, TRAINING_SHARE)
+    examples = gather(colocation, paired, step=manifest.step, window=manifest.window, seed=seed)
+    earlier, later = examples[split.train[examples.rows]], examples[split.test[examples.rows]]
+
+    updates = {"offset": _shifted, "gain and offset": _rescaled, "gain, offset and covariates": _tilted}
+    if old.family.adapts and steps >= LEAST_STEPS_FOR_HEAD:
+        updates["gain, offset and trained weights"] = _fine_tuned
+    name, trials = _choose(old, updates, earlier, seed, progress)
+    notes.append(f"Of {len(updates)} updates, refitting the {name} did best on later data.")
+    progress("Converting to TFLite", 0.8)
+    twin, final = (_widened(updates[name](old, part, seed), part) for part in (earlier, examples))
+    converted = quantize(final, examples, "float32" if isinstance(old.family, Published) else recipe.quantization)
+
+    errors = [trial.errors([1]) for trial in (*trials, examine([twin], later, seed))]
+    tested, done = (
+        package(fitted, model, examples.means, kind=manifest.kind, quantity=manifest.quantity, interval=interval)
+        for fitted, model, interval in [
+            (twin, convert_alike(twin, earlier, converted.quantization), fit_interval(errors[:-1])),
+            (final, converted.content, fit_interval(errors)),
+        ]
+    )
+    held_back = hold_up(tested.calibrator, colocation, Split(split.train & paired, split.test))
+    before = predictions(previous, colocation.table, split.test)["value"].to_numpy(np.float64)
+    found = score(held_back) | {"previous": scores(before, held_back["reference"].to_numpy(np.float64))}
+    record = {
+        "recalibrated": {"from": manifest.model_id, "update": name},
+        "seed": seed,
+        "quantization": converted.quantization,
+        "baseline": Baseline.fit(colocation, paired).model_dump(mode="json"),
+        "notes": [*notes, *converted.notes],
+    }
+    done = done.noting(record, scores=found, provenance=_provenance(manifest, colocation))
+    return Outcome(done, colocation, held_back, final.curves, [*notes, *converted.notes])
+
+
+def is_better(outcome: Outcome) -> bool:
+    """Tell whether a recalibration beat the old bundle on the held-back data."""
+    found = outcome.package.manifest.scores
+    return found["model"]["rmse"] < (1 - MARGIN) * found["previous"]["rmse"]
+
+
+def _choose(
+    old: Fitted, updates: Mapping[str, Update], examples: Examples, seed: int, progress: Progress
+) -> tuple[str, list[Trial]]:
+    """Go from the smallest update to the largest, and move on only for a clear gain."""
+    folds = list(forward_folds(examples.times, examples.devices, examples.paired, SHARES))
+    best, least = ("", list[Trial]()), np.inf
+    for number, (name, update) in enumerate(updates.items()):
+        progress(f"Trying a new {name}", 0.8 * number / len(updates))
+        trials = [examine([update(old, examples[fold.train], seed)], examples[fold.test], seed) for fold in folds]
+        error = float(np.mean([rmse(t.estimates[t.natural, 0], t.reference[t.natural]) for t in trials]))
+        if error < (1 - MARGIN) * least:
+            best, least = (name, trials), error
+    return best
+
+
+def _seen(old: Fitted, examples: Examples) -> tuple[Floats, Floats, Floats]:
+    """Return the newest step, the old estimate and the reference, all scaled."""
+    current, patches = old.frame.see(examples.means)
+    return current, old.frame.scaled(old.finish(current, patches)), old.frame.scaled(examples.reference)
+
+
+def _corrected(old: Fitted, gain: float, extra: Line) -> Fitted:
+    line = Line(gain * old.frame.line.weights + extra.weights, gain * old.frame.line.bias + extra.bias)
+    return replace(old, frame=replace(old.frame, line=line), gain=gain * old.gain)
+
+
+def _shifted(old: Fitted, examples: Examples, _seed: int) -> Fitted:
+    current, estimate, reference = _seen(old, examples)
+    return _corrected(old, 1, ridge(0 * current, reference - estimate, 1))
+
+
+def _rescaled(old: Fitted, examples: Examples, seed: int) -> Fitted:
+    return _tilted(old, examples, seed, penalty=1e9)
+
+
+def _tilted(old: Fitted, examples: Examples, _seed: int, penalty: float = COVARIATE_PENALTY) -> Fitted:
+    """Refit the gain, which stays positive so that smoke still reads high, and add a term for each covariate."""
+    current, estimate, reference = _seen(old, examples)
+    covariates = current * (np.arange(current.shape[1]) > 0)
+    penalties = np.append(1e-6, np.full(current.shape[1], penalty))
+    gain = float(
+        np.clip(1 + ridge(np.column_stack([estimate, covariates]), reference - estimate, penalties).weights[0], *GAINS)
+    )
+    return _corrected(old, gain, ridge(covariates, reference - gain * estimate, penalty))
+
+
+def _fine_tuned(old: Fitted, examples: Examples, seed: int) -> Fitted:
+    start = _rescaled(old, examples, seed).copy()
+    lesson = prepare(start.frame, examples, seed)
+    error = lesson.target / start.gain - run(start.head, lesson.patches)[:, 0]
+    start.family.adapt(start.head, replace(lesson, target=error))
+    return replace(start, curves=lesson.curves)
+
+
+def _widened(fitted: Fitted, examples: Examples) -> Fitted:
+    """Count the new co-location's conditions as known, so that they are no longer `out_of_range`."""
+    windowing = fitted.frame.windowing
+    current = Features(windowing).current(examples.means)
+    inputs = tuple(
+        v.model_copy(update={"low": float(np.nanmin([v.low, *column])), "high": float(np.nanmax([v.high, *column]))})
+        for v, column in zip(windowing.inputs, current.T, strict=True)
+    )
+    return replace(fitted, frame=replace(fitted.frame, windowing=windowing.model_copy(update={"inputs": inputs})))
+
+
+def _provenance(manifest: Manifest, colocation: Colocation) -> Provenance:
+    old, new = manifest.provenance, provenance(colocation)
+    sources = tuple(dict.fromkeys((*old.sources, *new.sources)))
+    return new.model_copy(update={"simulated": old.simulated or new.simulated, "sources": sources})
