@@ -1,16 +1,116 @@
 """Which units to visit, and why: the report behind `/status` and `gateway status`."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
+from gateway.core.quality import Quality, words
+from gateway.drift.peers import Verdict
+from gateway.drift.problems import MOSTLY, Findings, Problem
+from gateway.drift.reasons import ACTIONS, duration, reason
 from gateway.fleet import Fleet
+
+_VERDICTS = [verdict.name.lower() for verdict in Verdict]
+_CANNOT_JUDGE = {
+    "learning": "the baseline needs two days beside peers",
+    "too_few_peers": "it takes three working devices in a group",
+    "too_few_readings": "too few hours shared with peers in the last three days",
+    "erratic": "they do not follow their peers; put devices that share their air in `groups`",
+    "clean_air": "the air is too clean to show a change of gain",
+}
 
 
 def report(fleets: Iterable[Fleet], now: float) -> dict[str, Any]:
     """Describe every device, those that most need a visit first."""
-    return {"devices": [{"sensor": fleet.name, "device": name} for fleet in fleets for name in fleet.devices.slots]}
+    devices = [device for fleet in fleets for device in _describe(fleet, now)]
+    devices.sort(key=lambda device: (-device["priority"], device["sensor"], device["device"]))
+    return {"time": now, "devices": devices}
 
 
 def render(status: dict[str, Any]) -> str:
     """Lay a report out for a terminal."""
-    return "\n".join(f"{device['sensor']}/{device['device']}" for device in status["devices"])
+    devices = status["devices"]
+    if not devices:
+        return "No device has been heard yet. `gateway record` and `gateway decode` show what the broker delivers."
+    rows = [("DEVICE", "LAST SEEN", "VALUE", "PEERS", "FLAGS"), *(_row(device, status["time"]) for device in devices)]
+    parts = [_visits(devices), _table(rows), _notes(devices)]
+    return "\n\n".join(filter(None, ("\n".join(lines) for lines in parts)))
+
+
+def _describe(fleet: Fleet, now: float) -> list[dict[str, Any]]:
+    devices, monitor = fleet.devices, fleet.monitor
+    findings = Findings(devices, monitor, now)
+    slots, live = findings.slots, findings.live
+    names = [devices.names[slot] for slot in slots.tolist()]
+    flags = devices.flags[slots] * live
+    gains, offsets = monitor.adjustment(slots) if monitor else (np.ones(len(slots)), np.zeros(len(slots)))
+    columns: dict[str, list[Any]] = {
+        "device": names,
+        "group": [monitor.membership.group_of(name) if monitor else "" for name in names],
+        "priority": findings.priorities().tolist(),
+        "last_seen": devices.last_heard[slots].tolist(),
+        "value": _numbers(np.where(live, devices.latest["value"][slots], np.nan)),
+        "quality": [words(bits) for bits in flags.tolist()],
+        "peers": [_VERDICTS[verdict] for verdict in findings.verdicts.tolist()],
+        "drift_score": _numbers(findings.drift_scores.round(3)),
+        "out_of_range": (monitor.shares.of(Quality.OUT_OF_RANGE, slots) * live if monitor else 0 * slots)
+        .round(3)
+        .tolist(),
+        "gain": gains.round(4).tolist(),
+        "offset": offsets.tolist(),
+        "problems": [[] for _ in names],
+    }
+    for problem, marked in findings.problems.items():
+        for row in np.flatnonzero(marked).tolist():
+            seen = reason(problem, devices, monitor, slots[row], now)
+            columns["problems"][row].append({"problem": problem.value, "reason": seen, "action": ACTIONS[problem]})
+    shared = {"sensor": fleet.name, "unit": monitor.manifest.target.unit if monitor else None}
+    return [dict(zip(columns, row, strict=True), **shared) for row in zip(*columns.values(), strict=True)]
+
+
+def _numbers(values: Any) -> list[float | None]:
+    return [value if value == value else None for value in values.tolist()]
+
+
+def _name(device: dict[str, Any]) -> str:
+    """Anyone on the broker can choose a name, so it must not steer the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in f"{device['sensor']}/{device['device']}")
+
+
+def _visits(devices: Sequence[dict[str, Any]]) -> Iterator[str]:
+    visits = [device for device in devices if device["problems"]]
+    if len(devices) > 1 and sum(d["problems"][0]["problem"] == Problem.SILENT for d in visits) == len(devices):
+        yield "Every device is silent. Check the broker and the network before you visit any."
+        return
+    yield f"Units to visit: {len(visits)} of {len(devices)}" if visits else "No unit needs a visit."
+    for number, device in enumerate(visits, 1):
+        for index, problem in enumerate(device["problems"]):
+            yield f"{'     It also' if index else f'{number:3}. {_name(device)}'} {problem['reason']}."
+            yield f"     {problem['action']}"
+
+
+def _row(device: dict[str, Any], now: float) -> tuple[str, ...]:
+    value = "-" if device["value"] is None else f"{device['value']:.4g} {device['unit'] or ''}".rstrip()
+    flags = dict.fromkeys([*(problem["problem"] for problem in device["problems"]), *device["quality"]])
+    adjusted = f"adjusted (x{device['gain']:.2f} {device['offset']:+.3g})"
+    listed = ", ".join(adjusted if flag == "adjusted" else flag for flag in flags)
+    return _name(device), f"{duration(now - device['last_seen'])} ago", value, device["peers"].replace("_", " "), listed
+
+
+def _table(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _notes(devices: Sequence[dict[str, Any]]) -> Iterator[str]:
+    def some(count: int, sensor: str) -> str:
+        return f"{count} {sensor} device{'s' * (count > 1)}"
+
+    unjudged = Counter((device["sensor"], device["peers"]) for device in devices if device["peers"] in _CANNOT_JUDGE)
+    for (sensor, verdict), count in sorted(unjudged.items()):
+        yield f"Cannot judge drift for {some(count, sensor)}: {_CANNOT_JUDGE[verdict]}."
+    for sensor, count in sorted(Counter(d["sensor"] for d in devices if d["out_of_range"] >= MOSTLY).items()):
+        yield f"The model is out of its depth for {some(count, sensor)}: most readings lie outside its training range."

@@ -23,6 +23,10 @@ class Quality(IntFlag):
     ADJUSTED = 1 << 13
 
 
+SIGNAL_FAULTS = Quality.SATURATED | Quality.STUCK | Quality.NEAR_ZERO | Quality.CHANNELS_DISAGREE
+"""With any of these, a value does not follow the air."""
+
+
 @cache
 def words(flags: int) -> tuple[str, ...]:
     """Spell out a set of `Quality` bits."""

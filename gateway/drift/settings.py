@@ -1,17 +1,12 @@
 """The config keys of monitoring."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from gateway.core.settings import Name, Section
+from gateway.core.settings import Listed, Name, Section
 
-Item = TypeVar("Item")
-OneOrMore = Annotated[
-    tuple[Item, ...],
-    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
-    Field(min_length=1),
-]
+DeviceNames = Annotated[Listed[str], Field(min_length=1)]
 
 
 class Watch(Section):
@@ -19,7 +14,7 @@ class Watch(Section):
 
     drift: bool = True
     """Compare each device with its peers. Turn it off where no two devices share their air, as in separate rooms."""
-    groups: dict[Name, OneOrMore[str]] = Field(default={})
+    groups: dict[Name, DeviceNames] = Field(default={})
     """Devices that share their air, as `north: [roof-1, school-*]`. The first match counts; the rest form one group."""
     ceiling: float | None = None
     """The highest signal that the sensor can report. Without it, the ceilings of common sensors are recognized."""
@@ -28,10 +23,10 @@ class Watch(Section):
 class Colocated(Section):
     """Where a reference instrument stands, and what is learned from it."""
 
-    beside: OneOrMore[str]
-    """The devices that stand beside the instrument."""
+    beside: DeviceNames
+    """The devices that stand beside the instrument. Take a unit off this list before it moves."""
     adjust: Literal["device", "group", "none"] = "device"
-    """Whose gain and offset follow the reference: those devices', their whole group's, or nobody's."""
+    """Whose gain and offset follow the reference: those devices' or their whole group's. `none` undoes it."""
     period: Annotated[float, Field(ge=1, le=86400)] = 3600
     """The seconds over which each reference value is a mean."""
     stamp: Literal["start", "end"] = "start"

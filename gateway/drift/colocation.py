@@ -1,0 +1,132 @@
+"""Devices that stand beside a reference instrument: their error, and the adjustments that follow from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gateway.core.arrays import Bools, Ints
+from gateway.core.calibrator import Estimates
+from gateway.core.devices import Devices
+from gateway.core.manifest import Manifest
+from gateway.core.monitoring import References
+from gateway.core.quality import SIGNAL_FAULTS, Quality
+from gateway.core.readings import Batch
+from gateway.core.state import State
+from gateway.drift.adjustments import Adjustments, Origin
+from gateway.drift.agreement import SCORES, agreement
+from gateway.drift.pairs import Paired, Pairs
+from gateway.drift.refit import refit
+from gateway.drift.settings import Colocated
+
+MIN_HOURS = 72
+RAISE_COVERAGE = 0.5
+CLEAR_COVERAGE = 0.6
+"""Of the interval, which should hold the reference 90% of the time."""
+
+_ORIGINS = {"none": Origin.NONE, "device": Origin.DEVICE, "group": Origin.GROUP}
+
+
+class Colocation:
+    """Exists only for a sensor type that has a reference."""
+
+    def __init__(
+        self, state: State, devices: Devices, manifest: Manifest, adjusted: Adjustments, sites: Sequence[Colocated]
+    ) -> None:
+        self._modes = {name: _ORIGINS[site.adjust] for site in reversed(sites) for name in site.beside}
+        self._devices, self._adjustments = devices, adjusted
+        self._pairs = Pairs(state, manifest.model_id, len(self._modes))
+        self._max_offset = (manifest.target.high - manifest.target.low) / 2
+        self._floor = 0.0 if manifest.non_negative else -np.inf
+        self.scores = state.per_device(f"colocation/{manifest.model_id}/scores", np.float32, len(SCORES))
+        """By `agreement.SCORES`, for the devices in `slots`."""
+        self.newest = state.timestamps("colocation/newest")
+        """The end of the newest period that the reference has reported."""
+        self._has_news = state.per_device("colocation/has_news", np.bool_)
+        self._in_error = state.per_device(f"colocation/{manifest.model_id}/in_error", np.bool_)
+        self._mode = np.full(state.capacity, -1, np.int8)
+        self._slots, self._changes = np.empty(0, np.int64), -1
+
+    def slots(self) -> Ints:
+        """Return the devices that the config puts beside a reference, in its order."""
+        found = map(self._devices.slots.get, self._modes)
+        return np.array([slot for slot in found if slot is not None], np.int64)
+
+    def observe(self, batch: Batch, estimates: Estimates, flags: Ints) -> None:
+        """Keep the values of co-located devices, given all the flags that they carry."""
+        self._follow_devices()
+        modes = self._mode[batch.slots]
+        if len(rows := np.flatnonzero((modes >= 0) & ~np.isnan(estimates.value))):
+            gain, offset = self._adjustments.of(batch.slots[rows])
+            plain = np.array([estimates.value[rows], estimates.lower[rows], estimates.upper[rows]])
+            # A drifting unit needs its own adjustment most of all, but must not pass it on to its group.
+            unfit = SIGNAL_FAULTS.value | (modes[rows] == Origin.GROUP) * Quality.DRIFT.value
+            model = np.where(flags[rows] & unfit, np.nan, plain[0])
+            columns = np.vstack([model, np.maximum(plain * gain + offset, self._floor)]).T
+            self._pairs.add_values(Batch(batch.slots[rows], batch.times[rows], columns))
+
+    def compare(self, references: References) -> None:
+        """Keep reference values. History may hold some for devices that have since moved away."""
+        self._follow_devices()
+        rows = self._mode[references.slots] >= 0
+        if rows.any():
+            slots, starts, periods = references.slots[rows], references.starts[rows], references.periods[rows]
+            self._pairs.add_references(References(slots, starts, periods, references.values[rows]))
+            np.maximum.at(self.newest, slots, starts + periods)
+            self._has_news[slots] = True
+
+    def forget(self, slots: Ints) -> None:
+        """Drop the pairs of devices whose values have changed their meaning."""
+        self._pairs.forget(slots)
+
+    def review(self, now: float, slots: Ints, labels: Ints) -> Bools:
+        """Score and refit. Of all `slots`, whose groups are `labels`, mark those that the reference contradicts."""
+        self._follow_devices()
+        rows = np.flatnonzero(self._mode[slots] >= 0)
+        if len(beside := slots[rows]):
+            paired = self._pairs.read(beside, now)
+            self.scores[beside] = scores = agreement(paired)
+            hours, coverage = scores[:, SCORES.index("hours")], scores[:, SCORES.index("coverage")]
+            limit = np.where(self._in_error[beside], CLEAR_COVERAGE, RAISE_COVERAGE)
+            self._in_error[beside] = (hours >= MIN_HOURS) & (coverage < limit)
+            self._withdraw(slots, labels)
+            self._adjust(paired, rows, slots, labels)
+            self._has_news[beside] = False
+        return self._in_error[slots] & (self._mode[slots] >= 0)
+
+    def _follow_devices(self) -> None:
+        if self._changes != self._devices.changes or not self._pairs.is_seated(self._slots):
+            self._mode[self._slots] = -1
+            self._slots, self._changes = self.slots(), self._devices.changes
+            self._mode[self._slots] = [self._modes[self._devices.names[slot]] for slot in self._slots]
+            self._pairs.seat(self._slots)
+
+    def _withdraw(self, slots: Ints, labels: Ints) -> None:
+        """Undo what the config no longer asks for."""
+        modes = self._mode[slots]
+        unshared = np.isin(labels, np.setdiff1d(labels[modes >= 0], labels[modes == Origin.GROUP]))
+        inherited = self._adjustments.origin[slots] == Origin.GROUP
+        self._adjustments.set(slots[(inherited & unshared) | (~inherited & (modes == Origin.NONE))], Origin.NONE)
+
+    def _adjust(self, paired: Paired, rows: Ints, slots: Ints, labels: Ints) -> None:
+        """Refit each device that is adjusted by itself, and each group, if its reference has sent something new."""
+        modes = self._mode[slots]
+        alone = np.flatnonzero(modes[rows] == Origin.DEVICE)
+        groups = np.unique(labels[modes == Origin.GROUP])
+        together = (labels[rows] == groups[:, None]) & (modes[rows] == Origin.GROUP)
+        pools = np.vstack([np.arange(len(rows)) == alone[:, None], together])
+        pools = pools[(pools & self._has_news[slots[rows]]).any(axis=1)]
+        if not len(pools):
+            return
+        fit = refit(paired.model, paired.reference, pools, max_offset=self._max_offset, floor=self._floor)
+        for pool in np.flatnonzero(fit.decided):
+            first = rows[pools[pool].argmax()]
+            origin, takers = Origin(modes[first]), slots[[first]]
+            if (
+                origin == Origin.GROUP
+            ):  # a unit's own adjustment, from its own time beside a reference, is the better one
+                has_own = (modes == Origin.DEVICE) | (self._adjustments.origin[slots] == Origin.DEVICE)
+                takers = slots[(labels == labels[first]) & (~has_own | (modes == Origin.GROUP))]
+            if fit.helps[pool]:
+                self._adjustments.set(takers, origin, fit.gain[pool], fit.offset[pool])
+            else:
+                self._adjustments.set(takers, Origin.NONE)

@@ -1,0 +1,59 @@
+"""Order statistics that skip gaps: along each row, and across the devices of each group."""
+
+import numpy as np
+
+from gateway.core.arrays import Bools, Floats, Ints, Tensor
+
+MIN_GROUP = 3
+"""Two devices that disagree cannot say which of them is wrong."""
+
+
+def quantiles(values: Tensor, *shares: float) -> tuple[Tensor, Ints]:
+    """Return (shares, rows) quantiles of each row, NaN for an empty one, and how many numbers each row holds."""
+    ordered, counts = np.sort(values, axis=1), np.count_nonzero(values == values, axis=1)
+    places = np.multiply.outer(shares, np.maximum(counts - 1, 0)).round().astype(np.int64)
+    return ordered[np.arange(len(values)), places], counts
+
+
+class Groups:
+    """Devices by group. Groups of about one size share a padded table, so that a thousand cost no more than one."""
+
+    def __init__(self, labels: Ints) -> None:
+        self.labels = labels
+        _, self._group, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        self._count = len(sizes)
+        order, firsts = np.argsort(self._group, kind="stable"), np.cumsum(sizes) - sizes
+        classes = np.ceil(np.log2(sizes))
+        self._tables: list[tuple[Ints, Ints]] = []
+        for groups in (np.flatnonzero(classes == size_class) for size_class in np.unique(classes)):
+            places = np.arange(sizes[groups].max())
+            members = order.take(firsts[groups, None] + places, mode="clip")
+            self._tables.append((groups, np.where(places < sizes[groups, None], members, len(labels))))
+
+    def total(self, values: Bools | Floats) -> Floats:
+        """Return, for each device, the sum over its group."""
+        return np.bincount(self._group, values, self._count).astype(np.float64)[self._group]
+
+    def median(self, values: Tensor) -> Tensor:
+        """Return, for each cell of (devices, columns), its group's median. NaN if under `MIN_GROUP` have a value."""
+        low, high = self._middle(values)
+        medians: Tensor = ((low + high) / 2)[self._group]
+        return medians
+
+    def beyond_majority(self, values: Tensor, votes: Tensor) -> Tensor:
+        """Return how far each value lies from more than half of its group's votes, all on the same side of it."""
+        low, high = self._middle(votes)
+        beyond: Tensor = np.abs(values - values.clip(low[self._group], high[self._group]))
+        return beyond
+
+    def _middle(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the lower and the upper median of each group and column."""
+        padded = np.vstack([values, np.full((1, values.shape[1]), np.nan, np.float32)])
+        low, high = np.empty((2, self._count, values.shape[1]), np.float32)
+        for groups, members in self._tables:
+            ordered = np.sort(padded[members], axis=1)
+            counts = np.count_nonzero(ordered == ordered, axis=1)
+            rows, columns = np.arange(len(groups))[:, None], np.arange(values.shape[1])
+            for middle, places in ((low, (counts - 1) // 2), (high, counts // 2)):
+                middle[groups] = np.where(counts >= MIN_GROUP, ordered[rows, places, columns], np.nan)
+        return low, high

@@ -1,0 +1,85 @@
+"""A device's problem in plain words: what was seen, and what to do."""
+
+import math
+from itertools import compress
+
+import numpy as np
+
+from gateway.core.devices import Devices
+from gateway.core.quality import Quality
+from gateway.core.readings import DAY, HOUR
+from gateway.drift.agreement import SCORES
+from gateway.drift.bands import POLLUTED
+from gateway.drift.humidity import WET
+from gateway.drift.monitor import Monitor
+from gateway.drift.peers import Peers
+from gateway.drift.problems import Problem
+from gateway.drift.stuck import Stuck
+
+ACTIONS = {
+    Problem.STUCK: "Power-cycle the unit, and check that sensor's cable.",
+    Problem.NEAR_ZERO: "Look for a blocked inlet or a stopped fan.",
+    Problem.SATURATED: "Unless there is thick smoke, clean or replace the sensor.",
+    Problem.CHANNELS_DISAGREE: "Clean both counters, and replace the one that stays off.",
+    Problem.NO_SIGNAL: "Check the sensor's cable and power.",
+    Problem.SILENT: "Check power and network. Set `ignore` for a retired unit.",
+    Problem.DRIFT: "Look for a new source nearby; otherwise clean or replace the sensor, then set `replaced`.",
+    Problem.REFERENCE_ERROR: "Check that the unit still stands beside the reference; if so, service it or retrain.",
+    Problem.HUMIDITY_SATURATED: "Dry or replace the humidity sensor.",
+    Problem.MISSING_INPUT: "Check that sensor's cable, and the field's name in the messages.",
+}
+
+
+def duration(seconds: float) -> str:
+    """Round to the largest unit of which there are at least two."""
+    unit, size = next((u for u in (("days", DAY), ("h", HOUR), ("min", 60)) if seconds >= 2 * u[1]), ("s", 1))
+    return f"{max(seconds, 0) / size:.0f} {unit}"
+
+
+def reason(problem: Problem, devices: Devices, monitor: Monitor | None, slot: int, now: float) -> str:
+    """Say what was seen, as the rest of a sentence that begins with the device's name."""
+    if problem == Problem.SILENT or not monitor:
+        return f"has sent nothing for {duration(now - devices.last_heard[slot])}"
+    names, slots = monitor.manifest.names, np.array([slot])
+    match problem:
+        case Problem.STUCK:
+            return _stuck(monitor.stuck, names, slot)
+        case Problem.NEAR_ZERO:
+            return "reads near zero while its peers see pollution"
+        case Problem.SATURATED | Problem.CHANNELS_DISAGREE:
+            seen = "is at the top of its range" if problem == Problem.SATURATED else "has two counters that disagree"
+            return f"{seen} in {monitor.shares.of(Quality[problem.name], slots)[0]:.0%} of recent readings"
+        case Problem.NO_SIGNAL:
+            return f"still sends, but has given no value for {duration(now - devices.latest['time'][slot])}"
+        case Problem.DRIFT:
+            return _drift(monitor.peers, monitor.manifest.inputs[0].unit, slot)
+        case Problem.REFERENCE_ERROR:
+            return _reference_error(monitor, slot)
+        case Problem.HUMIDITY_SATURATED:
+            return f"has read {WET}% humidity or more for {duration(int(monitor.humidity.hours[slot]) * HOUR)}"
+        case Problem.MISSING_INPUT:
+            return f"sends no {' or '.join(compress(names, monitor.missing.inputs(slots)[0]))}"
+
+
+def _stuck(stuck: Stuck, names: tuple[str, ...], slot: int) -> str:
+    inputs = compress(zip(names, stuck.values[slot], stuck.hours[slot].tolist(), strict=True), stuck.inputs[slot])
+    return "has had " + " and ".join(
+        f"{name} at {value:g} for {duration(hours * HOUR)}" for name, value, hours in inputs
+    )
+
+
+def _drift(peers: Peers | None, unit: str | None, slot: int) -> str:
+    if not peers or math.isnan(change := peers.change[slot, peers.band[slot]]):
+        return "had drifted from its peers when they could last be compared"
+    size = f"{abs(change):.0%}" if peers.band[slot] == POLLUTED else _amount(abs(change), unit)
+    return f"reads {size} {'higher' if change > 0 else 'lower'} than it used to, against its peers"
+
+
+def _reference_error(monitor: Monitor, slot: int) -> str:
+    scores = dict(zip(SCORES, monitor.colocation.scores[slot], strict=True)) if monitor.colocation else {}
+    bias, rmse = (_amount(scores[name], monitor.manifest.target.unit) for name in ("bias", "rmse"))
+    return f"has the reference within its interval only {scores['coverage']:.0%} of the time (bias {bias}, RMSE {rmse})"
+
+
+def _amount(number: float, unit: str | None) -> str:
+    return f"{number:.3g} {unit or ''}".rstrip()
