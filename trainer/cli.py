@@ -3,6 +3,7 @@
 import click
 
 from gateway.commands import Commands
+from trainer.commands.compare import compare
 from trainer.commands.evaluate import evaluate
 from trainer.commands.export import export
 from trainer.commands.fetch import fetch
@@ -18,6 +19,7 @@ def main() -> None:
     """Train calibration models for low-cost air sensors, and export them for the gateway."""
 
 
+main.add_command(compare)
 main.add_command(evaluate)
 main.add_command(export)
 main.add_command(fetch)

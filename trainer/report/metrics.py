@@ -1,8 +1,19 @@
 """Errors of estimates against the reference."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gateway.core.arrays import Floats
+
+
+class Regression(NamedTuple):
+    """The least-squares line with the reference on x and the estimate on y."""
+
+    slope: float
+    intercept: float
+    r2: float
+    """The squared correlation, which neither bias nor gain lowers."""
 
 
 def rmse(estimate: Floats, reference: Floats) -> float:
@@ -30,3 +41,13 @@ def scores(estimate: Floats, reference: Floats) -> dict[str, float]:
 def coverage(lower: Floats, upper: Floats, reference: Floats) -> float:
     """Return the share of reference values that lie inside their intervals."""
     return float(np.mean((lower <= reference) & (reference <= upper)))
+
+
+def regress(estimate: Floats, reference: Floats) -> Regression:
+    """Fit the line. A constant reference defines none, so every figure is then NaN."""
+    if np.ptp(reference) == 0:
+        return Regression(np.nan, np.nan, np.nan)
+    x, y = reference - reference.mean(), estimate - estimate.mean()
+    slope = float(x @ y / (x @ x))
+    r2 = slope * float(x @ y / (y @ y)) if np.ptp(estimate) > 0 else 0.0
+    return Regression(slope, float(estimate.mean() - slope * reference.mean()), r2)
