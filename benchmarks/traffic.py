@@ -4,11 +4,9 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import orjson
-from paho.mqtt.client import MQTTMessage
 
 from gateway.bundle import read_manifest
 from gateway.capture import iso
@@ -45,7 +43,7 @@ class Traffic:
         self._devices, self._subscriber = Connection(login, "devices"), Connection(login, "subscriber")
         self._outbox = Outbox(print)
         self._outbox.attach(self._devices)
-        self._subscriber.client.on_message = self._on_answer
+        self._subscriber.client.on_delivery = self._on_answer
         self._subscriber.client.subscribe("calibrated/air/+")
         self.turn(0.1)
 
@@ -115,8 +113,8 @@ class Traffic:
         while (left := end - time.monotonic()) > 0:
             self.turn(left)
 
-    def _on_answer(self, _client: Any, _data: Any, message: MQTTMessage) -> None:
-        device = message.topic.rpartition("/")[2]
+    def _on_answer(self, topic: bytes, *_: object) -> None:
+        device = topic.decode().rpartition("/")[2]
         if device in self._asked:
             self.latencies.append(time.perf_counter() - self._asked[device].popleft())
             self.unanswered -= 1

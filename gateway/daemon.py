@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 BATCH_SECONDS = 0.04
 """Batches are at least this far apart unless they are full. A reading that follows a lull does not wait."""
 COMMIT_SECONDS = 10.0
-MAX_UNSTORED = 8 * BATCH_ROWS
+MAX_UNSTORED = 4096
 SWEEP_SECONDS = 5.0
 
 

@@ -13,7 +13,7 @@ from gateway.core.pipeline import Pipeline
 from gateway.core.state import Snapshot, State
 from gateway.drift.monitor import Monitor
 
-BATCH_ROWS = 512
+BATCH_ROWS = 256
 """Large enough to spread the cost of each NumPy call, small enough for the windows to stay in the processor's cache."""
 
 

@@ -3,11 +3,11 @@
 import secrets
 import time
 from collections.abc import Collection
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from paho.mqtt.client import MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
 from gateway.assembly import load_feeds
@@ -32,12 +32,11 @@ class Recorder:
             raise UserError(f"{config_file} names no topic; give --topic")
         self._connection = Connection(config.mqtt.login(), f"calibrair-record-{secrets.token_hex(3)}")
         self._connection.client.on_subscribe = self._on_subscribe
-        self._connection.client.on_message = self._on_message
 
     def record(self, file: BinaryIO, *, seconds: float, count: float) -> None:
         """Write messages until either limit is reached."""
         connection, deadline = self._connection, time.monotonic() + seconds
-        connection.client.user_data_set(file)
+        connection.client.on_delivery = partial(self._on_delivery, file)
         connection.client.subscribe([(topic, 1) for topic in self._filters])
         try:
             while self.count < count and (left := deadline - time.monotonic()) > 0:
@@ -48,11 +47,11 @@ class Recorder:
         finally:
             connection.close(cleanly=True)
 
-    def _on_subscribe(self, _client: Any, _file: BinaryIO, _mid: int, reasons: list[ReasonCode], _: Any) -> None:
+    def _on_subscribe(self, _client: Any, _data: Any, _mid: int, reasons: list[ReasonCode], _: Any) -> None:
         for topic, reason in zip(self._filters, reasons, strict=False):
             if reason.is_failure:
                 raise BrokerError(f"the broker refused the subscription to {topic!r}; allow this user to read it")
 
-    def _on_message(self, _client: Any, file: BinaryIO, message: MQTTMessage) -> None:
-        file.write(capture_line(Delivery(message.topic, bytes(message.payload), time.time(), message.retain)))
+    def _on_delivery(self, file: BinaryIO, topic: bytes, payload: bytes, retained: bool, _mid: int) -> None:
+        file.write(capture_line(Delivery(topic.decode(errors="replace"), payload, time.time(), retained)))
         self.count += 1

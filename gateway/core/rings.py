@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
-from numpy.typing import NDArray
 
 from gateway.core.arrays import Bools, Floats, Ints, Tensor, accumulate, ends, starts
 from gateway.core.readings import Batch
 from gateway.core.state import State
+
+_FIRST_LAP = 1 << 20
+"""Laps count from here, so that zero marks a cell never written."""
+_MAX_COUNT = np.iinfo(np.uint16).max
 
 
 class Windows(NamedTuple):
@@ -23,15 +26,19 @@ class Windows(NamedTuple):
 class Rings:
     """The last `length` steps of `width` fields for each device. Values in one step are averaged.
 
-    Step number `n` lives in cell `n % length`. Each cell records which step it holds, so gaps need no clearing.
+    Step number `n` lives in cell `n % length`. Each cell records on which lap it was written, so gaps need no clearing.
+    Cells are compact. Only the step that a device last wrote to keeps exact sums, so that rounding cannot pile up.
     """
 
     def __init__(self, state: State, name: str, *, step: float, length: int, width: int) -> None:
         self.step, self.length, self.width = step, length, width
-        self.name = f"{name}/{step:g}s"
-        self._sums = state.per_device(f"{self.name}/sums", np.float64, length, width).reshape(-1, width)
-        self._counts = state.per_device(f"{self.name}/counts", np.uint32, length, width).reshape(-1, width)
-        self._held = state.per_device(f"{self.name}/steps", np.int64, length).reshape(-1)
+        self.name = name = f"{name}/{step:g}s"
+        lap_type: type[np.signedinteger] = np.int32 if step * length >= 256 else np.int64
+        self._means = state.per_device(f"{name}/means", np.float32, length, width).reshape(-1, width)
+        self._counts = state.per_device(f"{name}/counts", np.uint16, length, width).reshape(-1, width)
+        self._laps = state.per_device(f"{name}/laps", lap_type, length).reshape(-1)
+        self._open_step = state.per_device(f"{name}/open_step", np.int64)
+        self._open_totals = state.per_device(f"{name}/open_totals", np.float64, 2 * width)
         state.on_rewind(self._drop_after)
 
     def push(self, batch: Batch, wanted: Bools) -> Windows:
@@ -45,22 +52,26 @@ class Rings:
     def read(self, slots: Ints, time: float | Floats, steps: int) -> Tensor:
         """Return (slots, steps, fields) means, oldest first, that end with the step containing `time`."""
         numbers = np.broadcast_to(self._number(time), slots.shape)[:, None] + np.arange(1 - steps, 1)
-        return self._means(np.repeat(slots, steps), numbers.ravel()).reshape(len(slots), steps, self.width)
+        return self._stored(np.repeat(slots, steps), numbers.ravel()).reshape(len(slots), steps, self.width)
 
     def _drop_after(self, time: float) -> None:
-        ahead = np.flatnonzero(self._held > self._number(time))
-        self._held[ahead] = self._counts[ahead] = self._sums[ahead] = 0
+        lap, place = divmod(int(self._number(time)), self.length)
+        laps = self._laps.reshape(-1, self.length)
+        written = np.flatnonzero(self._open_step)
+        laps[written] *= laps[written] <= lap + _FIRST_LAP - (np.arange(self.length) > place)
 
     def _number(self, time: float | Floats) -> Ints:
         return np.floor(np.divide(time, self.step)).astype(np.int64)
 
-    def _cells(self, slots: Ints, numbers: Ints) -> Ints:
-        return (slots - numbers // self.length) * self.length + numbers  # integer `%` is several times slower
+    def _locate(self, slots: Ints, numbers: Ints) -> tuple[Ints, Ints]:
+        """Return each step's cell and lap."""
+        laps = numbers // self.length
+        return (slots - laps) * self.length + numbers, laps + _FIRST_LAP  # integer `%` is several times slower
 
-    def _means(self, slots: Ints, numbers: Ints) -> Tensor:
-        cells = self._cells(slots, numbers)
-        means = _divide(self._sums.take(cells, axis=0), self._counts.take(cells, axis=0))
-        means[np.flatnonzero(self._held.take(cells) != numbers)] = np.nan
+    def _stored(self, slots: Ints, numbers: Ints) -> Tensor:
+        cells, laps = self._locate(slots, numbers)
+        means = self._means.take(cells, axis=0)
+        means[np.flatnonzero(self._laps.take(cells) != laps)] = np.nan
         return means
 
     def _push(self, batch: Batch, wanted: Bools, depth: int) -> Windows:
@@ -74,7 +85,7 @@ class Rings:
 
         size, place = np.count_nonzero(wanted), np.cumsum(wanted) - 1
         windows = Windows(np.empty((size, depth, self.width), np.float32), np.empty((size, self.width)))
-        for number in np.unique(passes):
+        for number in range(int(passes.max(initial=-1)) + 1):
             rows = order[passes == number]
             found = self._push_forward(batch.slots[rows], numbers[rows], batch.values[rows], wanted[rows], depth)
             places = place[rows[wanted[rows]]]
@@ -83,29 +94,38 @@ class Rings:
 
     def _push_forward(self, slots: Ints, numbers: Ints, values: Floats, wanted: Bools, depth: int) -> Windows:
         """Add rows that are grouped by device and in step order."""
-        cells = self._cells(slots, numbers)
-        held = self._held[cells]
-        fits = held <= numbers  # otherwise the ring has moved on, and the reading stands alone in its step
-        opens = starts(slots) | starts(numbers) | ~fits
+        cells, laps = self._locate(slots, numbers)
+        held, first = self._laps[cells], starts(slots)
+        fits = held <= laps  # otherwise the ring has moved on, and the reading stands alone in its step
+        opens = first | starts(numbers) | ~fits
 
         present = ~np.isnan(values)
         totals = np.hstack([np.where(present, values, 0), present])
-        resumed = np.flatnonzero(opens & (held == numbers))
-        totals[resumed] += np.hstack([self._sums[cells[resumed]], self._counts[cells[resumed]]])
+        if len(resumed := np.flatnonzero(opens & (held == laps))):
+            exact = first[resumed] & (self._open_step[slots[resumed]] == numbers[resumed])
+            totals[resumed] += np.where(exact[:, None], self._open_totals[slots[resumed]], self._totals(cells[resumed]))
         totals = accumulate(np.add, totals, opens)
-        sums, counts = totals[:, : self.width], totals[:, self.width :]
+        counts = totals[:, self.width :]
+        with np.errstate(invalid="ignore"):
+            so_far = (totals[:, : self.width] / counts).astype(np.float32)
 
         closing = np.flatnonzero(ends(opens) & fits)
         means = np.empty((0, depth, self.width), np.float32)
         if wanted.any():
-            means = self._slide(slots, numbers, _divide(sums, counts), closing, wanted, depth)
+            means = self._slide(slots, numbers, so_far, closing, wanted, depth)
 
         # A long run laps its ring: of the steps that share a cell, the last one stays.
         _, from_end = np.unique(cells[closing][::-1], return_index=True)
-        kept = closing[-1 - from_end]
-        self._held[cells[kept]] = numbers[kept]
-        self._sums[cells[kept]], self._counts[cells[kept]] = sums[kept], counts[kept]
+        kept, last = closing[-1 - from_end], ends(first)
+        self._laps[cells[kept]], self._means[cells[kept]] = laps[kept], so_far[kept]
+        self._counts[cells[kept]] = np.minimum(counts[kept], _MAX_COUNT)
+        self._open_step[slots[last]], self._open_totals[slots[last]] = numbers[last], totals[last]
         return Windows(means, counts[wanted])
+
+    def _totals(self, cells: Ints) -> Floats:
+        """Return sums and counts, side by side, as far as the cells' rounded means tell."""
+        counts = self._counts[cells].astype(np.float64)
+        return np.hstack([np.where(counts > 0, self._means[cells] * counts, 0), counts])
 
     def _slide(self, slots: Ints, numbers: Ints, so_far: Tensor, closing: Ints, wanted: Bools, depth: int) -> Tensor:
         """Lay every step that some window needs on one tape, and cut the windows from it."""
@@ -113,15 +133,10 @@ class Rings:
         advance[1:] = np.where(slots[1:] == slots[:-1], np.minimum(np.diff(numbers), depth), depth)
         position = np.cumsum(advance) - 1
         tape_numbers = np.repeat(numbers - position, advance) + np.arange(position[-1] + 1)
-        tape = self._means(np.repeat(slots, advance), tape_numbers)
+        tape = self._stored(np.repeat(slots, advance), tape_numbers)
         tape[position[closing]] = so_far[closing]
 
         shape = (len(tape) - depth + 1, depth, self.width)
         means: Tensor = as_strided(tape, shape, (tape.strides[0], *tape.strides))[position[wanted] - depth + 1]
         means[:, -1] = so_far[wanted]
         return means
-
-
-def _divide(sums: Floats, counts: Floats | NDArray[np.uint32]) -> Tensor:
-    with np.errstate(invalid="ignore"):
-        return (sums / counts).astype(np.float32)

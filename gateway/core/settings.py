@@ -36,9 +36,7 @@ Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo
 class Section(BaseModel):
     """A part of the config file. Its keys' docstrings are the config reference."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class DeviceSettings(Section):

@@ -6,14 +6,18 @@ where there are none. Together that costs more than the rest of the gateway. The
 
 import socket
 import ssl
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal
 
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTMessage, MQTTv5
 from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+
+OnDelivery = Callable[[bytes, bytes, bool, int], None]
+"""Topic, payload, whether it was retained, and its id, which is 0 where no acknowledgement is due."""
 
 CHUNK = 1 << 16
 WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
@@ -63,11 +67,28 @@ class BufferedSocket:
 
 
 class LeanClient(Client):
-    """paho on a `BufferedSocket`, with a shortcut for the plain acknowledgement that every output gets."""
+    """paho on a `BufferedSocket`, with shortcuts for the two packets that each reading brings. Others go paho's way."""
+
+    on_delivery: OnDelivery
+    """Takes the place of `on_message`, for subscriptions at QoS 0 or 1."""
 
     def _create_socket(self) -> Any:
         raw: Any = super()._create_socket()
         return BufferedSocket(raw)
+
+    def _handle_publish(self) -> MQTTErrorCode:
+        header, packet = self._in_packet["command"], bytes(self._in_packet["packet"])
+        topic_end = 2 + int.from_bytes(packet[:2])
+        id_end = topic_end + 2 * (qos := header >> 1 & 3)
+        start = id_end + (self._protocol is MQTTv5)
+        if qos > 1 or start > len(packet) or any(packet[id_end:start]):  # the last: it has properties
+            return super()._handle_publish()
+        mid = int.from_bytes(packet[topic_end:id_end])
+        self.on_delivery(packet[2:topic_end], packet[start:], bool(header & 1), mid)
+        return self._send_puback(mid) if qos and not self._manual_ack else MQTTErrorCode.MQTT_ERR_SUCCESS
+
+    def _handle_on_message(self, message: MQTTMessage) -> None:
+        self.on_delivery(message._topic, bytes(message.payload), message.retain, message.mid if message.qos == 1 else 0)
 
     def _handle_pubackcomp(self, cmd: Literal["PUBACK", "PUBCOMP"]) -> MQTTErrorCode:
         packet = self._in_packet["packet"]

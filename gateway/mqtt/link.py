@@ -9,9 +9,9 @@ import secrets
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol
 
-from paho.mqtt.client import MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
@@ -25,7 +25,7 @@ from gateway.outputs.topics import OwnTopics
 
 log = logging.getLogger(__name__)
 
-MAX_UNCONFIRMED = 2048
+MAX_UNCONFIRMED = 512
 """No input is read while more outputs than this wait, which bounds memory under any backlog."""
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.25, 10.0
 CLOSE_SECONDS = 5.0
@@ -59,6 +59,7 @@ class _Session:
     began: float = field(default_factory=time.monotonic)
     marked: float = 0.0
     active: float = 0.0
+    announced: bool = False
     asked: dict[int | None, str] = field(default_factory=dict)
 
 
@@ -137,14 +138,16 @@ class Link:
             raise
         marker = secrets.token_hex(8).encode() if inbound.resumed else None
         self._session = session = _Session(inbound, outbound, Receipts(speaks_5=inbound.speaks_5), marker)
-        inbound.client.on_message, inbound.client.on_subscribe = self._on_message, self._on_subscribe
+        inbound.client.on_delivery, inbound.client.on_subscribe = (
+            partial(self._on_delivery, session),
+            self._on_subscribe,
+        )
         inbound.client.user_data_set(session)
         self.outbox.attach(outbound)
         self._health.refused_filters.clear()
         self._subscribe(session, {*self.filters, self._marker_topic})
         self._health.connected = True
         self._health.connections += 1
-        log.info("connected to the broker at %s with MQTT %s", self.login, "5" if inbound.speaks_5 else "3.1.1")
         self._listener.connected()
 
     def _drop(self, *, cleanly: bool = False) -> None:
@@ -195,19 +198,14 @@ class Link:
             session.marked = now
             self.publish([(self._marker_topic, session.marker, 1, False)])
 
-    def _on_message(self, _client: Any, session: _Session, message: MQTTMessage) -> None:
-        session.active = message.timestamp
-        if message.qos:
-            session.receipts.unstored.append(message.mid)
-        try:
-            topic = message.topic
-        except UnicodeDecodeError:
-            return
-        if topic != self._marker_topic:
-            self._listener.receive(
-                topic, bytes(message.payload), retained=message.retain, queued=session.marker is not None
-            )
-        elif message.payload == session.marker:
+    def _on_delivery(self, session: _Session, raw_topic: bytes, payload: bytes, retained: bool, mid: int) -> None:
+        if mid:
+            session.receipts.unstored.append(mid)
+        if backlog := session.marker is not None:
+            session.active = time.monotonic()
+        if (topic := raw_topic.decode(errors="replace")) != self._marker_topic:
+            self._listener.receive(topic, payload, retained=retained, queued=backlog)
+        elif payload == session.marker:
             session.marker = None
 
     def _on_subscribe(self, _client: Any, session: _Session, mid: int, reasons: list[ReasonCode], _: Any) -> None:
@@ -215,6 +213,11 @@ class Link:
         if any(reason.is_failure for reason in reasons):
             self._health.refused_filters.add(topic)
             log.error("the broker refused the subscription to %r; allow this user to read it", topic)
+        if not session.asked and not session.announced:  # only from here on is no reading missed
+            session.announced = True
+            log.info(
+                "connected to the broker at %s with MQTT %s", self.login, "5" if session.inbound.speaks_5 else "3.1.1"
+            )
 
     def _on_refused(self, topic: str, reason: str) -> None:
         self._health.refused_outputs += 1

@@ -9,7 +9,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from gateway.mqtt.connection import Connection
 from gateway.outputs.messages import Message
 
-MAX_IN_FLIGHT = 1024
+MAX_IN_FLIGHT = 512
 
 
 class Outbox:

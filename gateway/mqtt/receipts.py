@@ -6,6 +6,7 @@ MOST_UNSTORED = 4096
 """Half of the Receive Maximum that the gateway asks for, so that the broker keeps sending while it stores."""
 USUAL_WINDOW = 20
 """What to assume under MQTT 3.1.1, which cannot ask: Mosquitto's default."""
+SMALLEST_WINDOW = 10
 BURST_SECONDS = 0.2
 
 
@@ -13,15 +14,15 @@ class Receipts:
     """Releases QoS 1 message ids in arrival order, once a reading is stored and its outputs are confirmed.
 
     Storing rarely spares the SD card, but a broker stops sending when its in-flight window is full, and it does not
-    say how large that is. So the window is learned: it is at least the most ids ever owed, and it was exactly that
-    if paying them brings an immediate burst.
+    say how large that is. So the window is learned. The most ids ever owed may have filled it, and so may a number
+    that is owed twice in a row, since some brokers overshoot at times. If paying brings an immediate burst, they did.
     """
 
     def __init__(self, *, speaks_5: bool) -> None:
         self.unstored: list[int] = []
         self._stored: deque[tuple[int, list[int]]] = deque()
         self._window = MOST_UNSTORED if speaks_5 else USUAL_WINDOW
-        self._most_owed = 0
+        self._suspect = self._last_owed = 0
         self._probe_ends = 0.0
 
     @property
@@ -32,8 +33,8 @@ class Receipts:
     def window_is_full(self, now: float) -> bool:
         """Tell whether the broker is probably waiting, so that it is time to store."""
         count = len(self.unstored)
-        if now < self._probe_ends and count >= max(self._most_owed / 2, 2):
-            self._window = min(self._window, self._most_owed)
+        if now < self._probe_ends and count >= max(self._suspect / 2, 2):
+            self._window = min(self._window, self._suspect)
         elif count > self._window:
             self._window = min(count, MOST_UNSTORED)
         return count >= self._window
@@ -49,6 +50,8 @@ class Receipts:
         owed, ids = self.owed, []
         while self._stored and self._stored[0][0] <= confirmed:
             ids += self._stored.popleft()[1]
-        if ids and owed >= self._most_owed:
-            self._most_owed, self._probe_ends = owed, now + BURST_SECONDS
+        if ids:
+            if owed >= self._suspect or owed == self._last_owed >= SMALLEST_WINDOW:
+                self._suspect, self._probe_ends = owed, now + BURST_SECONDS
+            self._last_owed = owed
         return ids

@@ -88,7 +88,9 @@ class History:
             refuse_newer(path, version, FORMAT_VERSION)
             if not version:
                 self._db.executescript(_SCHEMA)
-            self._db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608")
+            self._db.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = 64"
+            )
             self.last_id = self._number("SELECT coalesce(max(id), 0) FROM blocks")
         except BaseException:
             self._db.close()
