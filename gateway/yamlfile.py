@@ -25,6 +25,15 @@ class _Loader(yaml.SafeLoader):
                 key.tag = self.DEFAULT_SCALAR_TAG
         return super().construct_mapping(node, deep)
 
+    def construct_number(self, node: yaml.ScalarNode) -> object:
+        """Leave as text what would not be spelled the same again. `0123`, `1.10` and `12:30` may be names."""
+        number = yaml.SafeLoader.yaml_constructors[node.tag](self, node)
+        return number if str(number) == node.value else node.value
+
+
+for _kind in ("int", "float"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _Loader.construct_number)
+
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """Return the file's top-level mapping. Errors give a line number but never quote it: it may hold a password."""
@@ -38,8 +47,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = (error.problem or "").split("'")[0].strip(" ,")
         raise UserError(f"{path}{line}: not valid YAML ({problem}); indent with spaces, and quote odd text") from None
-    except (yaml.YAMLError, ValueError, RecursionError):
-        raise UserError(f"{path} is not valid YAML; save it as UTF-8, and check its dates and nesting") from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError):
+        raise UserError(f"{path} is not valid YAML; save it as UTF-8, and check its dates, tags and nesting") from None
     if not isinstance(document, dict):
         raise UserError(f"{path} holds no `key: value` settings; `gateway init` writes a starter config")
     if _too_large(document):

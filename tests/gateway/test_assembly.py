@@ -10,6 +10,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gateway.assembly import load_config
 from gateway.core.manifest import Provenance
 from tests.rigs.formulas import mean_bundle
 from tests.rigs.fuzzing import mutations
@@ -72,6 +73,7 @@ def test_a_simulated_bundle_is_served_only_on_request(tmp_path):
         (b"mqtt:\n\tport: 1", "line 2"),
         (b"sensors: {}\nsensors: {}", "sensors is given twice"),
         (b"mqtt:\n  password: hunter2: x", "line 2"),
+        (b"mqtt: {password: !!bool hunter2}", "not valid YAML"),
         (b"a: " + b"[" * 5000, "not valid YAML"),
         (b"#" * (3 << 20), "larger than 2 MB"),
         (
@@ -87,6 +89,14 @@ def test_a_faulty_file_is_named_with_its_cause(tmp_path, content, cause):
     assert cause in text
     assert "config.yaml" in text
     assert "hunter2" not in text
+
+
+def test_names_that_look_like_numbers_stay_as_typed(tmp_path):
+    text = "mqtt: {client_id: 0123, port: 01883}\nsensors: {no: {reference: {topic: r, beside: [1.10, 12:30, 7]}}}"
+    (tmp_path / "config.yaml").write_text(text)
+    config = load_config(tmp_path / "config.yaml")
+    assert (config.mqtt.client_id, config.mqtt.port) == ("0123", 1883)
+    assert config.sensors["no"].reference[0].beside == ("1.10", "12:30", "7")
 
 
 def test_a_missing_config_points_to_init(tmp_path):
