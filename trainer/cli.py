@@ -4,6 +4,7 @@ import click
 
 from gateway.commands import Commands
 from trainer.commands.compare import compare
+from trainer.commands.demo import demo
 from trainer.commands.evaluate import evaluate
 from trainer.commands.export import export
 from trainer.commands.fetch import fetch
@@ -20,6 +21,7 @@ def main() -> None:
 
 
 main.add_command(compare)
+main.add_command(demo)
 main.add_command(evaluate)
 main.add_command(export)
 main.add_command(fetch)

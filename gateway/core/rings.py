@@ -70,6 +70,7 @@ class Rings:
 
     def _stored(self, slots: Ints, numbers: Ints) -> Tensor:
         cells, laps = self._locate(slots, numbers)
+        cells = cells.astype(np.intp, copy=False)  # on a 32-bit Pi, `take` refuses anything wider
         means = self._means.take(cells, axis=0)
         means[np.flatnonzero(self._laps.take(cells) != laps)] = np.nan
         return means
