@@ -23,7 +23,7 @@ def reading(minute, pm25):
 
 class Pi(Machine):
     def boot(self):
-        # The real machine's clock may never report that it is synchronized.
+        # Nothing sets this machine's clock, so each boot would wait in vain.
         self.override("Environment=WAIT_SECONDS=0.01", unit="calibrair-clock")
         return super().boot()
 

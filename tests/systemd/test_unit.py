@@ -191,15 +191,21 @@ def test_it_comes_back_after_a_power_cut_as_the_same_client(pi):
 
 def begin_to_wait(pi, seconds):
     pi.configure(free_port())
-    pi.override(f"Environment=WAIT_SECONDS={seconds}", unit="calibrair-clock")
+    pi.write("/opt/timedatectl", "#!/bin/sh\ncat /run/clock\n")  # the real one would report the real machine's clock
+    pi.run("chmod +x /opt/timedatectl; echo NTPSynchronized=no >/run/clock")
+    pi.override(f"Environment=WAIT_SECONDS={seconds} PATH=/opt:/usr/bin", unit="calibrair-clock")
     pi.run("systemctl daemon-reload; systemctl stop calibrair-clock; systemctl start --no-block calibrair")
 
 
-def test_it_waits_until_the_clock_is_set(pi):
+@pytest.mark.parametrize(
+    "news",
+    ["mkdir /run/systemd/timesync; touch /run/systemd/timesync/synchronized", "echo NTPSynchronized=yes >/run/clock"],
+)
+def test_it_waits_until_the_clock_is_set(pi, news):
     begin_to_wait(pi, 3600)
-    pi.await_journal("adjtime state")
+    eventually(lambda: pi.attempt("pgrep --uid calibrair --exact sleep").returncode == 0, explain=pi.journal)
     assert (pi.show("SubState", "calibrair-clock"), pi.show("MainPID")) == ("start", "0")
-    pi.run("mkdir /run/systemd/timesync; touch /run/systemd/timesync/synchronized")
+    pi.run(news)
     eventually(lambda: pi.show("SubState") == "running", explain=pi.journal)
 
 
