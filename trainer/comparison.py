@@ -96,7 +96,10 @@ def compare(
     for number, ((division, seed), view, name) in enumerate(cells):
         progress(f"{number + 1} of {len(cells)}: {division}", number / len(cells))
         split, started = splits[division, seed], time.process_time()
-        found = examined(replace(models[name], seed=seed), view, split, for_later=not division.shuffle)
+        try:
+            found = examined(replace(models[name], seed=seed), view, split, for_later=not division.shuffle)
+        except UserError as error:
+            raise UserError(f"{name} on the split {division}: {error}") from None
         trained, tested = (int(np.count_nonzero(part & paired)) for part in split)
         yield Result(name, view.inputs, division, seed, trained, tested, found, time.process_time() - started)
 

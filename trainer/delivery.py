@@ -9,7 +9,7 @@ from rich.text import Text
 
 from trainer.bundles import write_bundle
 from trainer.outcome import Outcome
-from trainer.report.evidence import TITLES, Evidence, Tested
+from trainer.report.evidence import TITLES, Evidence, Scored
 from trainer.report.wording import figure, fixed
 from trainer.report.writing import write_report
 
@@ -66,7 +66,7 @@ def _report(outcome: Outcome, page: Path) -> None:
         earlier.unlink(missing_ok=True)  # it describes another model
     tested = None
     if outcome.colocation and outcome.held_back is not None:
-        tested = Tested("held-back", outcome.colocation, outcome.held_back.rename(columns={"value": "model"}))
+        tested = Scored("held-back", outcome.colocation, outcome.held_back.rename(columns={"value": "model"}))
     evidence = Evidence(
         name=page.parent.resolve().name,
         calibrator=outcome.package.calibrator,

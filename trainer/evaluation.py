@@ -16,7 +16,7 @@ from trainer.baseline import Baseline
 from trainer.data.colocation import Colocation
 from trainer.data.ledger import counted
 from trainer.prediction import predictions
-from trainer.report.evidence import Evidence, Tested, column
+from trainer.report.evidence import Evidence, Scored, column
 from trainer.report.metrics import rmse
 from trainer.report.wording import figure, percent
 from trainer.screening import faulty, paired_rows
@@ -48,7 +48,7 @@ def evaluate(bundle: Path, calibrator: Calibrator, colocation: Colocation, *, ke
         name=bundle.resolve().name,
         calibrator=calibrator,
         model_bytes=(bundle / MODEL_FILE).stat().st_size,
-        tested=Tested("new-data", colocation, rows),
+        tested=Scored("new-data", colocation, rows),
         notes=[f"Left out {counted(left_out, 'reading')} from the units and period of training."] if left_out else [],
         cautions=[*_overlap(seen[scored], during[scored]), *_faults(rows, faulty(colocation)[scored])],
     )

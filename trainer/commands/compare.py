@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from trainer.commands.data_options import DataRequest, data_options
-from trainer.commands.model_options import _settings, seed_option
+from trainer.commands.model_options import _settings, seed_option, with_recipe
 from trainer.models import LEARNED
 from trainer.progress import progress_bar
 from trainer.recipe import OUTLIER_RULES, PRESET_NAMES, Recipe
@@ -93,7 +93,7 @@ def compare(
     """Compare models, sets of inputs and splits on co-location data."""
     from gateway.core.errors import UserError
 
-    shared = Recipe.of(request.sensor.training, kind="auto", seed=seed)
+    request, shared = with_recipe(request, "auto", seed=seed)
     common: dict[str, Any] = {"step": shared.step, "window": shared.window, "tune_seconds": tune, "repeats": repeats}
     models = {name: replace(recipe, **common) for name, recipe in models.items()}
     colocation = request.load()

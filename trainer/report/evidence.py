@@ -26,7 +26,7 @@ TITLES = {
 
 
 @dataclass(frozen=True)
-class Tested:
+class Scored:
     """A model's values beside the reference."""
 
     basis: Basis
@@ -48,7 +48,7 @@ class Evidence:
     """Of the bundle's folder."""
     calibrator: Calibrator
     model_bytes: int
-    tested: Tested | None
+    tested: Scored | None
     """None for a published formula that was given no data."""
     curves: Mapping[str, tuple[Sequence[float], Sequence[float]]] = field(default_factory=dict)
     """The training and the validation loss, by the name of each phase."""

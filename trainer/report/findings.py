@@ -14,7 +14,7 @@ from gateway.core.manifest import Manifest
 from trainer.report import breakdowns
 from trainer.report.breakdowns import Band, Device, Scores
 from trainer.report.epa import Assessment, assess
-from trainer.report.evidence import Basis, Evidence, Tested, raw_is_estimate
+from trainer.report.evidence import Basis, Evidence, Scored, raw_is_estimate
 from trainer.report.latency import microseconds_per_reading
 
 FORMAT_VERSION = 1
@@ -140,7 +140,7 @@ def _model(evidence: Evidence) -> Model:
     )
 
 
-def _results(tested: Tested, manifest: Manifest, means: Mapping[str, pd.DataFrame]) -> Results:
+def _results(tested: Scored, manifest: Manifest, means: Mapping[str, pd.DataFrame]) -> Results:
     rows, estimates, some = tested.rows, tested.estimates, sample(tested.rows)
     comparable = [name for name in estimates if name != "raw" or raw_is_estimate(manifest)]
     tables = {"readings": rows, **{period: table for period, table in means.items() if len(table)}}
@@ -180,6 +180,8 @@ def _cautions(manifest: Manifest, results: Results | None) -> Iterator[str]:
         return
     if results.clock and results.clock_offset_seconds:
         yield results.clock.removeprefix(WARNING)
+    if results.basis == "held-back" and manifest.training.get("outliers") == "iqr":
+        yield "The quartile rule removed pollution episodes from this test, so the errors are smaller than in real use."
     scores = results.scores["readings"]
     model = scores["model"]
     if model.get("r2", 0) < 0:

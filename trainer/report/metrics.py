@@ -35,7 +35,7 @@ def scores(estimate: Floats, reference: Floats) -> dict[str, float]:
         "mbe": float(np.mean(error)),
         "crmse": float(np.std(error)),
     }
-    return {"r2": 1 - found["rmse"] ** 2 / variance, **found} if variance > 0 else found
+    return {"r2": 1 - found["rmse"] ** 2 / variance, **found} if np.ptp(reference) > 0 else found
 
 
 def coverage(lower: Floats, upper: Floats, reference: Floats) -> float:

@@ -17,6 +17,8 @@ QUANTITIES = {
 }
 PERIODS = {"readings": "Single readings", "1h": "1-hour means", "24h": "24-hour means"}
 
+ROUNDING_NOISE = 1e-12
+
 _SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
 
@@ -24,10 +26,10 @@ def figure(number: float | None) -> str:
     """Round to three significant digits."""
     if number is None or not math.isfinite(number):
         return NOTHING
-    if number == 0:
+    if abs(number) < ROUNDING_NOISE:
         return "0"
     decimals = max(2 - int(f"{number:.2e}".partition("e")[2]), 0)
-    return (f"{number:,.{decimals}f}" if decimals <= 6 else f"{number:.1e}").replace("-", MINUS)
+    return (f"{number:,.{decimals}f}" if 1e-4 <= abs(number) < 1e9 else f"{number:.1e}").replace("-", MINUS)
 
 
 def fixed(number: float | None, decimals: int = 3) -> str:
