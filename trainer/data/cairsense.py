@@ -29,7 +29,7 @@ def sensor_of(sheet: Sheet) -> str | None:
 
 
 def recognise(
-    training: Training, sensor: str | None, sources: Sequence[Source], quantity: str | None, ledger: Ledger
+    training: Training, sensor: str | None, sources: Sequence[Source], ledger: Ledger
 ) -> tuple[Training, list[Source]]:
     """Fill in the settings and pick the sheet, if these are CAIRSENSE sheets and the settings name no inputs."""
     present = sorted({name for source in sources if (name := sensor_of(source.sheet))})
@@ -40,7 +40,7 @@ def recognise(
         raise UserError(f"{sources[0].path} is a CAIRSENSE workbook; choose one of {', '.join(present)} with --sensor")
 
     own = [source for source in sources if sensor_of(source.sheet) == name]
-    quantity = quantity or "pm25"
+    quantity = training.quantity or "pm25"
     if quantity == "pm10" and len(own) < 2 and not training.sheet:
         raise UserError(f"{sources[0].path} has no PM10 sheet for {name}; leave out --quantity")
     source = own[-1] if quantity == "pm10" else own[0]

@@ -1,5 +1,6 @@
 """Columns of cells as Arrow arrays: their text, their kind, and the labels in them."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gateway.core.arrays import Bools, Ints
-from gateway.formats.numbers import says_missing
+from gateway.formats.numbers import number, says_missing
 from trainer.data.headers import folded
 
 Cells: TypeAlias = Any
@@ -57,6 +58,8 @@ def kind_of(cell: str) -> Kind:
 
 def is_blank(cell: str) -> bool:
     """Tell whether a cell is a usual way to write that there is no value, and is no number."""
+    if (value := number(cell)) is not None:
+        return math.isnan(value)
     return says_missing(cell) or cell.strip().lower() == "#n/a"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gateway.core.errors import UserError
 from gateway.core.manifest import MAX_INPUTS, Manifest
 from gateway.core.units import quantity_of, standard_unit
-from gateway.formats.names import HOUSEKEEPING, WEATHER, plain
+from gateway.formats.names import HOUSEKEEPING, WEATHER, meaning_of, plain
 from trainer.data.cells import Kind
 from trainer.data.columns import Filters, device_column, time_columns, untimed
 from trainer.data.headers import Header, matches
@@ -118,7 +118,8 @@ def _found_inputs(training: Training, sheets: Sequence[Sheet]) -> dict[str, Colu
     shared = Counter(header.field for header in distinct)
     columns = {}
     for header in distinct:
-        standard = header.field and shared[header.field] == 1 and not header.is_reference
+        # A tidy file's headers are the keys that devices send, so one is renamed only if the gateway knows it too.
+        standard = header.field and shared[header.field] == 1 and (not tidy or meaning_of(header.name))
         name = header.field if header.field and standard else header.name
         columns[name] = Column(column=None if standard else header.name)
     if not 0 < len(columns) <= MAX_INPUTS:
@@ -127,15 +128,17 @@ def _found_inputs(training: Training, sheets: Sequence[Sheet]) -> dict[str, Colu
             f"{sheets[0].name} has {amount} of sensor readings; name the inputs in {training.cure('inputs')}, "
             "or run `trainer inspect` on it"
         )
-    signal = _signal(list(columns), training.quantity)
+    signal = _signal(list(columns), training.quantity, tidy=tidy)
     return {signal: columns[signal]} | columns
 
 
-def _signal(names: list[str], quantity: str | None) -> str:
-    """Take the first column, unless it is plainly something else: the weather, or another pollutant."""
-    if quantity in names and quantity_of(names[0]) not in (None, quantity):
+def _signal(names: list[str], quantity: str | None, *, tidy: bool) -> str:
+    """Take the first column, unless it is the weather, or another column is plainly the quantity."""
+    first = quantity_of(names[0])
+    if quantity in names and first != quantity and (first or not tidy):
         return quantity
-    return names[0] if quantity in WEATHER else next((name for name in names if name not in WEATHER), names[0])
+    others = (name for name in names if quantity_in(name) not in WEATHER)
+    return names[0] if quantity in WEATHER else next(others, names[0])
 
 
 def reference_column(training: Training, sheets: Sequence[Sheet], quantity: str | None) -> str:

@@ -65,8 +65,8 @@ def time_columns(sheet: Sheet, files: Files) -> tuple[int, ...]:
     if set(_CALENDAR[:3]) <= set(names):
         return tuple(names.index(part) for part in _CALENDAR if part in names)
     named = [index for index in of_kind(*Kind) if _EPOCH.fullmatch(names[index]) and index not in of_kind(Kind.CLOCK)]
-    if named and "date" in names[named[0]] and (others := [index for index in clocks if index != named[0]]):
-        return named[0], others[0]
+    if clocks and "date" in names and names.index("date") not in clocks:
+        return names.index("date"), clocks[0]
     return tuple((dates or named)[:1])
 
 

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ MAX_LINE = 1 << 20
 
 _SEPARATORS = "\t;|,"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""Among all encodings, a header's lone `°` or `µ` would pass for a letter of many."""
+"""In order of preference. Among all encodings, a header's lone `°` or `µ` would pass for a letter of many."""
 
 
 def open_delimited(path: Path, encoding: str | None) -> Sheet:
@@ -75,12 +76,10 @@ def _text(path: Path, encoding: str) -> Iterator[TextIO]:
 def _encoding_of(path: Path) -> str:
     with _bytes(path) as file:
         start = file.read(1 << 16).rstrip(bytes(range(128, 256)))  # without a character that the cut has halved
-    found = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=10).best()
-    if found is None:
-        raise UserError(
-            f"{path} is not a text file in UTF-8, UTF-16 or Windows-1252; save it as one, or set `encoding`"
-        )
-    return found.encoding
+    found = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not found:
+        raise UserError(f"{path} is no text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8, or set `encoding`")
+    return min((name for match in found for name in match.could_be_from_charset), key=_ENCODINGS.index)
 
 
 def _line(file: TextIO, path: Path) -> str:

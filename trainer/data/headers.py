@@ -23,12 +23,17 @@ _SPELLED_OUT = {
 _REFERENCE_WORD = re.compile(r"(?:^|_)(?:ref|reference|fem|frm|gt|airnow|bam|teom|truth|soc)(?:_|$)")
 _TIME_WORD = re.compile(r"time|date|stamp|epoch|zeit|datum|fecha|^(?:ts|utc|created_at|when|year|hour|hora|heure)$")
 _SHORT_NAMES = {"t": "temperature", "hmdty": "humidity", "rhum": "humidity"}
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _AQS_CODE = re.compile(r"-\d{5}$")
 
 
 def folded(text: str) -> str:
     """Reduce text to what is left when letter case and spacing do not count."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _tidied(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).translate(_FULL_WIDTH).split())
 
 
 def unit_in(text: str) -> str | None:
@@ -54,7 +59,7 @@ class Header:
     @classmethod
     def of(cls, text: str, unit: str | None = None) -> Self:
         """Take a header apart. `unit` is one that the file gives elsewhere."""
-        name = text = " ".join(unicodedata.normalize("NFC", text).split())
+        name = text = _tidied(text)
         if (brackets := _BRACKETS.search(text)) and (stated := unit_in(brackets[1])):
             name, unit = text[: brackets.start()], unit or stated
         words = _REFERENCE_WORD.sub("_", plain(name)).strip("_")
@@ -108,7 +113,7 @@ def matches(wanted: str, headers: Sequence[Header]) -> dict[str | None, list[int
 
 
 def _pattern(wanted: str) -> re.Pattern[str]:
-    return re.compile(wildcards(" ".join(unicodedata.normalize("NFC", wanted).split())), re.IGNORECASE)
+    return re.compile(wildcards(_tidied(wanted)), re.IGNORECASE)
 
 
 def wildcards(pattern: str) -> str:

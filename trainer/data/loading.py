@@ -1,26 +1,28 @@
 """From a `training` section to a `Colocation`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gateway.core.errors import UserError
 from gateway.core.manifest import Manifest
-from gateway.core.units import known_unit, quantity_of, standard_unit
+from gateway.core.units import MICROGRAMS, standard_unit
 from trainer.data import cairsense
-from trainer.data.choosing import choose_inputs, quantity_in, reference_column, require
+from trainer.data.choosing import choose_inputs, quantity_in
 from trainer.data.colocation import Colocation
 from trainer.data.headers import folded
 from trainer.data.ledger import Ledger, counted, duration, listed
-from trainer.data.pairing import Pairing, already_paired, sites_of
-from trainer.data.reading import read_tracks
-from trainer.data.settings import ONE_DEVICE, SITE, Simulation, Training
+from trainer.data.pairing import Pairing
+from trainer.data.reading import read_tracks, require_values
+from trainer.data.reference import ReferenceReader
+from trainer.data.settings import Simulation, Training
 from trainer.data.simulator import INPUTS, simulate
 from trainer.data.sources import Source, open_sources
 from trainer.data.tracks import Track, cadence, gaps_of
 from trainer.data.values import Field
-from trainer.data.zones import stated_zone
 
 _ANY_CADENCE = 60.0
 """Stands in where no device has two readings."""
@@ -35,67 +37,38 @@ def load(
     """
     if training.simulate and not training.data:
         return _simulated(training.simulate, bundle)
-    quantity = (
-        bundle.quantity if bundle else training.quantity and (quantity_in(training.quantity) or training.quantity)
-    )
-    ledger, reference_ledger = Ledger(), Ledger("reference row")
-    training = training.model_copy(update={"quantity": quantity})
-    training, sources = cairsense.recognise(training, sensor, open_sources(training), quantity, ledger)
+    quantity = training.quantity and (quantity_in(training.quantity) or training.quantity)
+    training = training.model_copy(update={"quantity": bundle.quantity if bundle else quantity})
+    ledger = Ledger()
+    training, sources = cairsense.recognise(training, sensor, open_sources(training), ledger)
     inputs = choose_inputs(training, [source.sheet for source in sources], bundle, ledger)
-    signal, settings = inputs[0].name, training.reference
-    if not (bundle or quantity):
-        quantity = quantity_of(signal)
+    signal = inputs[0]
+    reference = ReferenceReader(training, sources, signal, bundle) if need_reference else None
 
-    reference, reference_sources = None, sources
-    if need_reference:
-        if settings.data:
-            reference_sources = open_sources(settings)
-            if not (settings.timezone or stated_zone(reference_sources[0].sheet.title)):
-                settings = settings.model_copy(update={"timezone": training.timezone})
-        reference = _reference(training, reference_sources, quantity, bundle)
-    in_rows = [reference] if reference and not settings.data and SITE not in (settings.column or "") else []
-
-    fields = [*inputs, *in_rows]
+    fields = [*inputs, reference.field] if reference and reference.in_rows else inputs
     tracks = read_tracks(sources, training, fields, training.device, ledger, keep_repeats=not need_reference)
     tracks = _chosen_devices(tracks, training, ledger)
-    inputs = _with_values(inputs, tracks, ledger, fixed=bool(bundle or training.inputs))
-    names = tuple(field.name for field in inputs)
-    step = cadence(gaps_of(track.times[track.has(signal)] for track in tracks.values())) or _ANY_CADENCE
+    require_values(tracks, signal.name, ledger)
+    units = {field.name: field.unit for field in _filled(inputs, tracks, ledger, keep=bool(bundle or training.inputs))}
+    names = tuple(units)
+    step = cadence(gaps_of(track.times[track.has(signal.name)] for track in tracks.values())) or _ANY_CADENCE
 
-    references = None
-    if in_rows:
-        _with_values(in_rows, tracks, ledger, fixed=True)
-        if not already_paired(tracks, signal, training) or (training.step or 0) > step:
-            references = {name: track.only("reference") for name, track in tracks.items()}
-    elif reference:
-        files, site = (settings, settings.site) if settings.data else (training, ONE_DEVICE)
-        found = read_tracks(reference_sources, files, [reference], site, reference_ledger)
-        _with_values([reference], found, reference_ledger, fixed=True)
-        references = {name: track.only("reference") for name, track in found.items()}
+    references = reference.read(tracks, step, ledger) if reference else None
     tracks = _readings(tracks, names, training.shift - step * (training.stamp == "end"), ledger)
+    if reference is None:
+        unit = bundle.target.unit if bundle else None
+        found = Colocation(_table(tracks, names), names, units, training.quantity or signal.quantity, unit, step, None)
+        return _described(found, sources, ledger.lines())
 
-    pairing = Pairing(training, signal, step, reference_ledger)
-    if references is not None:
-        sites = {name: name for name in tracks} if in_rows else sites_of([*tracks], [*references], training, ledger)
-        pairing.join(tracks, references, sites)
-    elif reference:
+    pairing = Pairing(training, signal.name, step, reference.ledger)
+    if references is None:
         pairing.keep(tracks)
-
-    table = _table(tracks, names)
-    period = pairing.period if reference else None
-    return Colocation(
-        table=table,
-        inputs=names,
-        units={field.name: field.unit for field in inputs},
-        quantity=reference.quantity if reference else quantity,
-        unit=reference.unit if reference else (bundle.target.unit if bundle else None),
-        sensor_cadence=step,
-        reference_cadence=period,
-        sources=tuple(dict.fromkeys(source.path.name for source in (*sources, *reference_sources))),
-        clock=pairing.clock,
-        clock_offset=pairing.clock_offset,
-        notes=(*ledger.lines(), *reference_ledger.lines(), _summary(table, names, step, period)),
-    )
+    else:
+        pairing.join(tracks, references)
+    target = reference.field
+    found = Colocation(_table(tracks, names), names, units, target.quantity, target.unit, step, pairing.period)
+    found = replace(found, clock=pairing.clock, clock_offset=pairing.clock_offset)
+    return _described(found, [*sources, *reference.sources], [*ledger.lines(), *reference.ledger.lines()])
 
 
 def _simulated(settings: Simulation, bundle: Manifest | None) -> Colocation:
@@ -104,20 +77,8 @@ def _simulated(settings: Simulation, bundle: Manifest | None) -> Colocation:
         raise UserError(f"the simulator has no {inputs[0]}, which this bundle needs; name a file with --data")
     table = simulate(**settings.model_dump()).reindex(columns=["time", "device", *inputs, "reference"])
     units, step = {name: standard_unit(name) for name in inputs}, settings.step
-    notes = "The data is simulated, so it says nothing about real sensors.", _summary(table, inputs, step, step)
-    return Colocation(table, inputs, units, "pm25", standard_unit("pm25"), step, step, simulated=True, notes=notes)
-
-
-def _reference(training: Training, sources: Sequence[Source], quantity: str | None, bundle: Manifest | None) -> Field:
-    """Describe the reference. Its own header may say better than the signal's what is measured."""
-    sheets, settings = [source.sheet for source in sources], training.reference
-    column = reference_column(training, sheets, quantity)
-    if not bundle:
-        quantity = training.quantity or quantity_in(column) or quantity
-    fixed = bundle.target.unit if bundle else training.unit and (known_unit(training.unit) or training.unit)
-    unit = fixed or standard_unit(quantity or "")
-    place = settings.model_copy(update={"column": column})
-    return require(Field("reference", place, quantity, unit, bool(fixed), training.missing + settings.missing), sheets)
+    found = Colocation(table, inputs, units, "pm25", MICROGRAMS, step, step, simulated=True)
+    return _described(found, [], ["The data is simulated, so it says nothing about real sensors."])
 
 
 def _chosen_devices(tracks: dict[str, Track], training: Training, ledger: Ledger) -> dict[str, Track]:
@@ -129,17 +90,12 @@ def _chosen_devices(tracks: dict[str, Track], training: Training, ledger: Ledger
     return tracks
 
 
-def _with_values(fields: list[Field], tracks: dict[str, Track], ledger: Ledger, *, fixed: bool) -> list[Field]:
-    """Stop if the first field has no value at all. Drop other such fields, unless the user has chosen them."""
-    empty = [field.name for field in fields if not any(track.has(field.name).any() for track in tracks.values())]
-    if fields[0].name in empty:
-        raise UserError(
-            f"the data has no value for {fields[0].name}; check its column, and any filters. "
-            + " ".join(ledger.lines())
-        )
+def _filled(inputs: list[Field], tracks: dict[str, Track], ledger: Ledger, *, keep: bool) -> list[Field]:
+    """Report the inputs that have no value at all, and drop them unless they are to be kept."""
+    empty = [field.name for field in inputs if not any(track.has(field.name).any() for track in tracks.values())]
     if empty:
-        ledger.remark(f"Found no value for {listed(empty)}{'' if fixed else ', which is therefore no input'}.")
-    return [field for field in fields if fixed or field.name not in empty]
+        ledger.remark(f"Found no value for {listed(empty)}{'' if keep else ', which is therefore no input'}.")
+    return [field for field in inputs if keep or field.name not in empty]
 
 
 def _readings(tracks: dict[str, Track], inputs: Sequence[str], shift: float, ledger: Ledger) -> dict[str, Track]:
@@ -157,6 +113,7 @@ def _readings(tracks: dict[str, Track], inputs: Sequence[str], shift: float, led
 
 def _table(tracks: dict[str, Track], inputs: Sequence[str]) -> pd.DataFrame:
     """Interleave the devices, emptying their tracks a column at a time so that nothing is held twice."""
+    pa.default_memory_pool().release_unused()
     times = np.concatenate([track.times for track in tracks.values()])
     order = np.argsort(times, kind="stable")
     codes = np.repeat(np.arange(len(tracks), dtype=np.int32), [len(track) for track in tracks.values()])
@@ -173,15 +130,19 @@ def _table(tracks: dict[str, Track], inputs: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _summary(table: pd.DataFrame, inputs: Sequence[str], step: float, period: float | None) -> str:
+def _described(found: Colocation, sources: Sequence[Source], notes: Sequence[str]) -> Colocation:
+    """Add the names of the files, and the notes with a summary to close them."""
+    table, (signal, *others) = found.table, found.inputs
     devices = table["device"].cat.categories
     first, last = (f"{time:%Y-%m-%d %H:%M}" for time in table["time"].iloc[[0, -1]])
-    others = f", with {', '.join(inputs[1:])}" if inputs[1:] else ""
-    text = (
-        f"Kept {counted(len(table), 'row')} of {counted(len(devices), 'device')} ({listed(devices)}), one every "
-        f"{duration(step)} from {first} to {last} UTC. The signal is {inputs[0]}{others}."
-    )
-    if period:
-        paired = (table[inputs[0]].notna() & table["reference"].notna()).sum()
-        text += f" The reference, one every {duration(period)}, pairs with {paired:,} of them."
-    return text
+    summary = [
+        f"Kept {counted(len(table), 'row')} of {counted(len(devices), 'device')} ({listed(devices)}), "
+        f"one every {duration(found.sensor_cadence)} from {first} to {last} UTC.",
+        f"The signal is {signal}" + (f"; the other inputs are {', '.join(others)}." if others else "."),
+    ]
+    if found.reference_cadence:
+        paired = counted(int((table[signal].notna() & table["reference"].notna()).sum()), "reading")
+        unit = f" in {found.unit}" if found.unit else ""
+        summary.append(f"The reference, a value{unit} every {duration(found.reference_cadence)}, pairs with {paired}.")
+    names = tuple(dict.fromkeys(source.path.name for source in sources))
+    return replace(found, sources=names, notes=(*notes, *summary))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ from trainer.data.sheet import Sheet
 _EITHER = r"^\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*$"
 """A mark before three digits may end the thousands or begin the fraction."""
 _SPELLINGS = {
-    decimal: re.compile(rf"[-+]?(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|\d*)(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?")
+    decimal: re.compile(
+        rf"[-+]?(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+(?:[{decimal}]\d*)?|\d*(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?)"
+    )
     for decimal, group in (".,", ",.")
 }
 
@@ -44,13 +47,22 @@ class NumberReader:
         """Look for the decimal mark in some columns, if it is still unknown."""
         if self._mark:
             return
-        votes = dict.fromkeys(".,", 0)
+        votes: Counter[str] = Counter()
+        beside_hundreds = []
         for texts in (pc.unique(cells) for cells in columns if pa.types.is_string(cells.type)):
-            certain = ~fits(texts, _EITHER)
-            for mark, other in (".,", ",."):
-                votes[mark] += int((certain & fits(texts, rf"^\s*[-+]?[\d{other} ]*[{mark}]\d+\s*$")).sum())
-        if any(votes.values()):
-            self._mark = max(votes, key=votes.__getitem__)
+            either = fits(texts, _EITHER)
+            own = {
+                mark: int((~either & fits(texts, rf"^\s*[-+]?[\d{other} ]*[{mark}]\d+\s*$")).sum())
+                for mark, other in (".,", ",.")
+            }
+            votes.update(own)
+            if either.any() and not any(own.values()) and fits(texts, r"^\s*[1-9]\d\d\s*$").any():
+                beside_hundreds.append(texts[either.argmax()].as_py().strip())
+        if votes.total():
+            [(self._mark, _)] = votes.most_common(1)
+        for text in beside_hundreds:  # 955 and 1,360 in one column are thousands, whatever the other columns say
+            if (self._mark or ".") in text:
+                raise self._doubt(text)
 
     def read(self, cells: Cells) -> Numbers:
         """Read a column."""
@@ -61,6 +73,7 @@ class NumberReader:
             if (values := cast(pointed, pa.float64())) is not None:
                 return Numbers(values.to_numpy(zero_copy_only=False))
         texts, codes = distinct(cells)
+        texts = pc.utf8_trim_whitespace(texts)
         plain = fits(texts, r"^-?\d+$" if in_doubt else r"^-?\d+(\.\d+)?$")
         values, unreadable = np.full(len(texts), np.nan), np.zeros(len(texts), np.bool_)
         values[plain] = texts.filter(plain).cast(pa.float64())
@@ -72,15 +85,18 @@ class NumberReader:
     def _number(self, text: str) -> float | None:
         if is_blank(text) or folded(text) in self._words:
             return np.nan
-        readings = {}
+        text, readings = text.removesuffix("%").rstrip(), {}
         for mark, spelling in _SPELLINGS.items():
             if spelling.fullmatch(text) and re.match(r"[-+]?[.,]?\d", text):
                 readings[mark] = float(re.sub(rf"[^-+\deE{mark}]", "", text).replace(",", "."))
         if len(set(readings.values())) < 2:
             return next(iter(readings.values()), None)
         if self._mark is None and ("," in text or self._sheet.semicolons):
-            raise UserError(
-                f"{self._sheet.name}: {text} can mean {readings['.']:g} or {readings[',']:g}; "
-                f"set {self._files.cure('decimal')} to the file's decimal mark, `.` or `,`"
-            )
+            raise self._doubt(text)
         return readings[self._mark or "."]
+
+    def _doubt(self, text: str) -> UserError:
+        return UserError(
+            f"{self._sheet.name}: {text} can mean {re.sub('[.,]', '', text)} or {text.replace(',', '.')}; "
+            f"set {self._files.cure('decimal')} to the file's decimal mark, `.` or `,`"
+        )

@@ -10,7 +10,6 @@ from gateway.core.readings import DAY
 from gateway.formats.names import WEATHER
 from trainer.data.alignment import COMPLETENESS, Series, coarsened, paired
 from trainer.data.clock import Finding, compare_clocks
-from trainer.data.headers import folded
 from trainer.data.ledger import Ledger, counted, duration, listed
 from trainer.data.settings import Training
 from trainer.data.stamps import MICROS
@@ -20,25 +19,6 @@ MAX_CLOCKS = 50
 """How many devices' clocks are checked."""
 
 _REFERENCE = "reference"
-
-
-def sites_of(devices: list[str], sites: list[str], training: Training, ledger: Ledger) -> dict[str, str]:
-    """Find each device's site: the one it is said to be beside, or its namesake, or the only one."""
-    known = {folded(site): site for site in sites}
-    beside = {folded(device): site for device, site in training.reference.beside.items()}
-    if unknown := [site for site in beside.values() if folded(site) not in known]:
-        raise UserError(f"`reference.beside` names the site {unknown[0]}, but the reference has {listed(sites, 20)}")
-    if len(sites) == 1 and not beside:
-        return dict.fromkeys(devices, sites[0])
-    found = {device: known[site] for device in devices if (site := folded(beside.get(folded(device), device))) in known}
-    if not found:
-        raise UserError(
-            f"the reference has the sites {listed(sites, 20)}; say which each of {listed(devices)} stood beside in "
-            f"`reference.beside`, or keep one with {training.reference.cure('where')}"
-        )
-    if lacking := [device for device in devices if device not in found]:
-        ledger.remark(f"`reference.beside` gives no site for {listed(lacking)}, whose rows have no reference.")
-    return found
 
 
 def already_paired(tracks: Mapping[str, Track], signal: str, training: Training) -> bool:
@@ -79,23 +59,24 @@ class Pairing:
             self._compare(name, track, own, Series(reference.times, reference.values[_REFERENCE], own.period))
         self._report(stop=False)
 
-    def join(self, tracks: Mapping[str, Track], references: Mapping[str, Track], sites: Mapping[str, str]) -> None:
-        """Fill in each track's reference from that of its site."""
-        spacing = cadence(gaps_of(references[site].times for site in set(sites.values()))) or self._cadence
-        settings = self._training.reference
+    def join(self, tracks: Mapping[str, Track], references: Mapping[str, Track]) -> None:
+        """Fill in each track's reference. Devices at one site share theirs."""
+        settings, sites = self._training.reference, {site: _steady_cadence(site) for site in references.values()}
+        overall = cadence(gaps_of(site.times for site in sites)) or self._cadence
+        spacing = max(overall, *(own or 0 for own in sites.values()))
         if not settings.period and spacing > max(DAY, self._cadence):
             raise UserError(
                 f"the reference has a value every {duration(spacing)}; "
                 f"say how long each was sampled for in {settings.cure('period')}, such as 24h"
             )
         self.period = max(settings.period or spacing, self._training.step or 0)
-        series = {site: self._intervals(references[site], spacing) for site in set(sites.values())}
+        series = {site: self._intervals(site, own or overall) for site, own in sites.items()}
         for name, track in tracks.items():
             track.values[_REFERENCE] = np.full(len(track), np.nan)
-            if name in sites:
-                own = self._series(track)
-                self._compare(name, track, own, series[sites[name]])
-                track.values[_REFERENCE], incomplete = paired(track.times, own, series[sites[name]])
+            if name in references:
+                own, reference = self._series(track), series[references[name]]
+                self._compare(name, track, own, reference)
+                track.values[_REFERENCE], incomplete = paired(track.times, own, reference)
                 self._incomplete += incomplete
         if self._incomplete:
             self._ledger.remark(
@@ -175,6 +156,13 @@ class Pairing:
         if finding.offset == self.period and settings.stamp == "start":
             return f"If they mark the end of each interval, set {settings.cure('stamp')} to end; otherwise set {shift}."
         return f"Set {shift}" + (f", or correct {zones}." if settings.data else ".")
+
+
+def _steady_cadence(track: Track) -> float | None:
+    """Return a cadence only if many gaps agree on it, which those of a few stray values do not."""
+    gaps = gaps_of([track.times])
+    found = cadence(gaps)
+    return found if found and len(gaps) >= 10 and regularity(gaps, found) >= 0.5 else None
 
 
 def _date(seconds: float) -> str:

@@ -1,7 +1,7 @@
 """Read a set of files into one track per device."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -12,7 +12,7 @@ import numpy as np
 from gateway.core.errors import UserError
 from trainer.data.cells import Cells
 from trainer.data.columns import device_column, only, time_columns, untimed
-from trainer.data.headers import matches
+from trainer.data.headers import folded, matches
 from trainer.data.ledger import Ledger, counted, listed
 from trainer.data.rows import Choice, RowReader
 from trainer.data.settings import DEVICE, ONE_DEVICE, SITE, DateOrder, Files, Reference
@@ -53,9 +53,14 @@ def read_tracks(
     names = [field.name for field in fields]
     parts: defaultdict[str, list[Track]] = defaultdict(list)
     unnamed: defaultdict[Path, list[Track]] = defaultdict(list)
+    spellings: dict[str, str] = {}
     for plan in plans:
         for name, track in _read(plan, files, fields, order, ledger):
+            if name and isinstance(files, Reference):  # A device's name is its MQTT topic, where case counts.
+                name = spellings.setdefault(folded(name), name)
             (parts[name] if name else unnamed[plan.source.path]).append(track)
+    if not ledger.rows.total():
+        raise UserError(f"{sources[0].sheet.name} has no rows below its header; export it again")
 
     by_file = {path: Track.joined(unnamed.pop(path), names) for path in list(unnamed)}
     apart = device != ONE_DEVICE and _side_by_side([track.only(names[0]) for track in by_file.values()])
@@ -68,7 +73,7 @@ def read_tracks(
     for name in sorted(parts):
         whole = Track.joined(parts.pop(name), names)
         tracks[name], repeats, clashes = whole.merged(names[0] if keep_repeats else None)
-        ledger.leave_out(repeats, "that repeat another")
+        ledger.leave_out(repeats, "repeating another")
         guessed = name == UNNAMED or isinstance(files, Reference)
         if guessed and device != ONE_DEVICE and clashes > MAX_CLASHES * whole.has(names[0]).sum():
             raise UserError(
@@ -79,6 +84,14 @@ def read_tracks(
         if clashes:
             ledger.remark("Some rows have the time of another but other values. All are kept, and are averaged.")
     return tracks
+
+
+def require_values(tracks: Mapping[str, Track], name: str, ledger: Ledger) -> None:
+    """Stop if a field has no value at all, and say what became of the rows."""
+    if not any(track.has(name).any() for track in tracks.values()):
+        raise UserError(
+            "\n".join([f"the data has no value for {name}; check its column and any filters", *ledger.lines()])
+        )
 
 
 def _owner(files: Files) -> str:

@@ -68,7 +68,8 @@ class RowReader:
         self._sheet, self._choice, self._files, self._order = sheet, choice, files, order
         self._filters, self._numbers = Filters(sheet, files), NumberReader(sheet, files, missing)
         self._devices: dict[str, int] = {}
-        self._parts: defaultdict[str | int, list[NDArray[Any]]] = defaultdict(list)
+        self._parts: defaultdict[str | int, bytearray] = defaultdict(bytearray)
+        """Each column so far. A bytearray grows in place, where joining arrays would hold everything twice."""
         self._count = 0
         self._faults: Counter[str | int] = Counter()
         """Rows by the reason that they were left out, and unreadable cells by their column."""
@@ -118,11 +119,11 @@ class RowReader:
             kept &= ~failing
         self._count += len(kept)
         for index, (values, unreadable) in numbers.items():
-            self._parts[index].append(values[kept])
+            self._parts[index].extend(values[kept].data)
             if unreadable is not None:
                 self._note(index, unreadable & kept, chunk, chunk.cells[index])
         for name, column in {"times": stamps.micros, "local": stamps.local, "codes": codes}.items():
-            self._parts[name].append(column[kept])
+            self._parts[name].extend(column[kept].data)
 
     def _reasons(
         self, chunk: Chunk, written: Cells, untimed: Bools, codes: NDArray[np.int16]
@@ -133,12 +134,12 @@ class RowReader:
             for cells in chunk.cells.values():
                 names, which = labels(cells.filter(empty))
                 empty[empty] = np.array([not name for name in names], np.bool_)[which]
-            yield "with nothing in them", empty, None
+            yield "with nothing filled in", empty, None
         if chunk.overlong is not None:
             yield _OVERLONG, chunk.overlong, written
         yield from ((reason, failing, None) for reason, failing in self._filters.failing(chunk))
         yield _UNTIMED, untimed, written
-        yield "that name no device", codes < 0, written
+        yield "naming no device", codes < 0, written
 
     def _note(self, fault: str | int, rows: Bools, chunk: Chunk, shown: Cells | None) -> None:
         if rows.any():
@@ -159,7 +160,7 @@ class RowReader:
         return np.array(codes, np.int16)[which]
 
     def _whole(self, key: str | int, kind: type[np.generic]) -> NDArray[Any]:
-        return np.concatenate([np.empty(0, kind), *self._parts.pop(key, ())])
+        return np.frombuffer(self._parts.pop(key, bytearray()), kind)
 
     def _refuse_misreading(self, usable: int, values: Mapping[int, Floats]) -> None:
         cure = self._files.cure

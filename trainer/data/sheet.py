@@ -99,6 +99,8 @@ def find_head(rows: Sequence[Row]) -> Head | None:
         return None
 
     at = max(block, key=lambda number: (_weight(rows[number]), number))
+    if at + 1 in block and any(_is_name(below) and not cell for cell, below in zip(*rows[at : at + 2], strict=False)):
+        at += 1  # its blanks are merged cells, so it holds the groups
     names = [label(cell) for cell in rows[at]]
     if at - 1 in block:
         names = _grouped(names, [label(cell) for cell in rows[at - 1]])
@@ -115,9 +117,13 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
+def _is_name(cell: str) -> bool:
+    return kind_of(cell) is not Kind.EMPTY and not unit_in(cell)
+
+
 def _weight(row: Row) -> int:
     """Rate a row as a header: by its cells that are neither units nor dashes, twice over if one names the time."""
-    names = sum(kind_of(cell) is not Kind.EMPTY and not unit_in(cell) for cell in row)
+    names = sum(map(_is_name, row))
     return names * (2 if any(map(names_time, row)) else 1)
 
 

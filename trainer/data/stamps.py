@@ -49,12 +49,26 @@ def joined(columns: Sequence[Cells]) -> Cells:
     if len(columns) == 1:
         return columns[0]
     texts = [pc.utf8_trim_whitespace(text_of(cells)) for cells in columns]
-    if len(texts) == 2:  # A spreadsheet gives the date a midnight, and the time a day in 1899 or 1900.
-        texts[0] = pc.replace_substring_regex(texts[0], r"[ T]00:00(:00(\.0+)?)?$", "")
-        texts[1] = pc.replace_substring_regex(texts[1], r"^1(899|900|904)-\d\d-\d\d ", "")
+    if len(texts) == 2:
+        texts = [_date_alone(texts[0]), _clock_alone(texts[1])]
     clock = [pc.utf8_lpad(text, 2, "0") for text in texts[3:]]
     parts = [*texts[:3], *([pc.binary_join_element_wise(*clock, ":")] if clock else [])]
     return pc.binary_join_element_wise(*parts, " ")
+
+
+def _date_alone(texts: Cells) -> Cells:
+    """Undo what a spreadsheet does to a date: it adds a midnight, or shows a serial number."""
+    if (serial := fits(texts, r"^\d{5}$")).any():
+        days = pc.subtract(pc.if_else(serial, texts, None).cast(pa.int32()), pa.scalar(_SERIAL_EPOCH, pa.int32()))
+        texts = pc.if_else(serial, text_of(days.cast(pa.date32())), texts)
+    return pc.replace_substring_regex(texts, r"[ T]00:00(:00(\.0+)?)?$", "")
+
+
+def _clock_alone(texts: Cells) -> Cells:
+    """Undo what a spreadsheet does to a time: it adds a day in 1899 or 1900, or drops the zeros of 0015."""
+    if fits(texts, r"^\d{3,4}$").any():
+        return pc.utf8_lpad(texts, 6 if fits(texts, r"^\d{5,6}$").any() else 4, "0")
+    return pc.replace_substring_regex(texts, r"^1(899|900|904)-\d\d-\d\d ", "")
 
 
 def read_stamps(cells: Cells, files: Files, order: Callable[[], DateOrder]) -> Stamps:

@@ -1,7 +1,7 @@
 """From the numbers in a file to measurements: without fault codes, and in the model's units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,7 +28,9 @@ class Field:
     """What values are converted to. Where this is None, the first unit met takes its place."""
     firm: bool = False
     """A bundle or a setting has fixed the unit. Otherwise a raw unit, such as mV, may take its place."""
-    missing: Sequence[str] = field(default_factory=tuple)
+    missing: Sequence[str] = ()
+    stated: str | None = None
+    """The unit that the files or the settings gave, once the files have been read."""
 
     @property
     def setting(self) -> str:
@@ -44,7 +46,7 @@ def measurements(numbers: Floats, wanted: Field, header: Header, place: str, led
     stated = (unit_in(given) or given) if given else header.unit
     if stated and (wanted.unit is None or not (wanted.firm or known_unit(stated))):
         wanted.unit = stated
-    wanted.firm = wanted.unit is not None
+    wanted.firm, wanted.stated = wanted.unit is not None, stated or wanted.stated
     values = numbers.copy()
 
     def blank(faults: Bools, reason: str) -> None:
@@ -72,7 +74,8 @@ def measurements(numbers: Floats, wanted: Field, header: Header, place: str, led
         try:
             gain, offset = conversion(stated, wanted.unit, wanted.quantity)
         except UserError as error:
-            raise UserError(f"{place}, {header.text}: {error} in {wanted.setting}") from None
+            gas = "" if wanted.quantity else ", or name the gas in `quantity` (--quantity)"
+            raise UserError(f"{place}, {header.text}: {error} in {wanted.setting}{gas}") from None
         values *= gain
         values += offset
         ledger.remark(f"Converted {wanted.name} from {stated} to {wanted.unit}.")

@@ -26,7 +26,7 @@ def open_workbook(path: Path, only: str | None) -> list[Sheet]:
             names = [name for name in book.sheet_names if only is None or folded(name) == folded(only)]
             if not names:
                 raise UserError(f"{path} has no sheet {only}; set `sheet` to one of {', '.join(book.sheet_names)}")
-            pages = [book.get_sheet_by_name(name) for name in names]
+            pages = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
             several = len(book.sheet_names) > 1
     except CalamineError:
         raise UserError(f"{path} is damaged, locked with a password or no workbook; save it again as .xlsx") from None
