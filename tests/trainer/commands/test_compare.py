@@ -14,7 +14,7 @@ def data(tmp_path):
 
 def test_models_by_input_sets_by_splits(data, tmp_path):
     models = "--model", "regression", "--model", "Forest num_trees=5 max_depth=2"
-    splits = "--split", "forward:75", "--split", "shuffled:20"
+    splits = "--split", "forward:75", "--split", "shuffled:40"
     output = run_trainer("compare", "--data", data, *models, *splits, "--out", tmp_path / "scores.csv")
     assert "Set 2: pm25 + temperature + humidity\n" in output
     assert "Split forward 75/25: 300 readings train and 100 test" in output
