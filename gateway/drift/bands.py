@@ -30,7 +30,8 @@ class Bands(NamedTuple):
 
 def split(own: Tensor, consensus: Tensor, noise: float) -> Bands:
     """Summarize (devices, hours) of signal, measured from clean air."""
-    size = np.abs(consensus)
+    # Hours are ranked by both sides alike. Ranking by the peers alone would pick out their own local plumes.
+    size = np.sqrt(np.abs(own * consensus))
     cut = np.fmax(quantiles(size, CUT)[0].T, np.float32(noise))
     # Adding 0/1 keeps an hour, and adding 0/0 makes it a gap: much faster than selecting with a mask.
     with np.errstate(invalid="ignore", divide="ignore"):

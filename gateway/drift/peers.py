@@ -28,9 +28,9 @@ MAJORITY_SHARE = 0.75
 """How much of the threshold must separate the device from most of its group, device by device."""
 RAISE_HOURS = 18
 CLEAR_HOURS = 6
-CLEAR_SCORE = 0.85
-LEARN_SCORE = 0.5
-"""A young baseline stops learning while its device is this far toward the threshold."""
+CLEAR_SCORE = 0.75
+SUSPECT_SCORE = 0.65
+"""A device that is this far toward its threshold shapes neither the consensus nor its own baseline."""
 
 
 class Verdict(IntEnum):
@@ -80,8 +80,8 @@ class Peers:
         gain, offset = self.baseline.line(slots)
         own = np.divide(signal - offset, gain, dtype=np.float32)
         hours = np.count_nonzero(own == own, axis=1)
-        voters = self._voters(slots, groups, hours)
-        consensus = groups.median(_only(voters, own)) + 0 * own  # with a gap wherever the device has one
+        voters, trusted = self._voters(slots, groups, hours)
+        consensus = groups.median(_only(trusted, own)) + 0 * own  # with a gap wherever the device has one
 
         faulty = broken | (dead := self._find_dead(slots, signal, consensus, offset + gain * consensus))
         self._faulty_until[slots[faulty]] = now
@@ -90,8 +90,7 @@ class Peers:
         drifting = self._decide(now, slots, self._score(slots, bands, groups, voters), faulty)
         shared_hours = np.count_nonzero(consensus == consensus, axis=1)
         self._explain(slots, bands, faulty, hours, shared_hours, groups.total((hours > 0) & ~faulty))
-        suspect = drifting | (np.fmax(*self.scores[slots].T) > LEARN_SCORE)
-        self.baseline.learn(now, slots, bands, (shared_hours >= FIRST_HOURS) & ~suspect)
+        self.baseline.learn(now, slots, bands, (shared_hours >= FIRST_HOURS) & ~self._is_suspect(slots))
         return drifting * Quality.DRIFT.value | dead * Quality.NEAR_ZERO.value
 
     def _regroup(self, slots: Ints, labels: Ints) -> None:
@@ -101,12 +100,22 @@ class Peers:
             self.since[moved] = self._streak[moved] = 0
             self._group[slots] = labels
 
-    def _voters(self, slots: Ints, groups: Groups, hours: Ints) -> Bools:
-        """Leave newcomers and flagged devices out of the consensus, where enough others remain."""
+    def _voters(self, slots: Ints, groups: Groups, hours: Ints) -> tuple[Bools, Bools]:
+        """Return who counts toward a majority, and who shapes the consensus, which suspects do not.
+
+        Newcomers and flagged devices do neither. Nobody is left out where too few would remain.
+        """
+
+        def quorum(wanted: Bools, otherwise: Bools) -> Bools:
+            return np.where(groups.total(wanted & (hours > WINDOW_HOURS / 2)) >= MIN_GROUP, wanted, otherwise)
+
         flagged = (self.since[slots] > 0) | (self.verdict[slots] == Verdict.FAULTY)
-        proven = (self.baseline.days[slots, CLEAN] > 0) & ~flagged
-        voters: Bools = proven | (groups.total(proven & (hours > WINDOW_HOURS / 2)) < MIN_GROUP)
-        return voters
+        voters = quorum((self.baseline.days[slots, CLEAN] > 0) & ~flagged, np.ones(len(slots), np.bool_))
+        return voters, quorum(voters & ~self._is_suspect(slots), voters)
+
+    def _is_suspect(self, slots: Ints) -> Bools:
+        suspect: Bools = (self.since[slots] > 0) | (np.fmax(*self.scores[slots].T) > SUSPECT_SCORE)
+        return suspect
 
     def _find_dead(self, slots: Ints, signal: Tensor, consensus: Tensor, usual: Tensor) -> Bools:
         """Particle counters share their zero, so even one that never worked shows. Other signals need a baseline."""
