@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import flatbuffers  # type: ignore[import-untyped]
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 
 from gateway.core.arrays import Tensor
 from trainer.backend import keras, tf
@@ -39,8 +41,8 @@ def convert(function: Any, quantization: str = "float32", representative: Tensor
             converter.target_spec.supported_types = [tf.float16]
         content: bytes = converter.convert()
         if quantization == "int8" and representative is not None:
-            return _with_int8_body(converter, content, representative)
-        return content
+            content = _with_int8_body(converter, content, representative)
+    return _without_names(content)
 
 
 def convert_apart(function: Any, quantizations: Sequence[str], representative: Tensor) -> dict[str, bytes]:
@@ -68,6 +70,15 @@ def _with_int8_body(converter: Any, content: bytes, representative: Tensor) -> b
     debugger = tf.lite.experimental.QuantizationDebugger(converter=converter, debug_options=options)
     quantized: bytes = debugger.get_nondebug_quantized_model()
     return quantized
+
+
+def _without_names(content: bytes) -> bytes:
+    """Drop the tensors' names. They can outweigh the weights, and Keras numbers them by what else it has built."""
+    model, builder = schema.ModelT.InitFromPackedBuf(content), flatbuffers.Builder(len(content))
+    for tensor in model.subgraphs[0].tensors:
+        tensor.name = None
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
 
 
 def _main(name: str, output: str, *quantizations: str) -> None:

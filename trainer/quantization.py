@@ -34,7 +34,7 @@ class Converted(NamedTuple):
     notes: list[str]
 
 
-class _Bench:
+class Bench:
     """Runs files on real windows with their reference, on degraded ones, and on smoke."""
 
     def __init__(self, fitted: Fitted, examples: Examples) -> None:
@@ -85,7 +85,7 @@ def quantize(fitted: Fitted, examples: Examples, wanted: str) -> Converted:
     if wanted == "float32":
         return Converted(exact, wanted, [])
 
-    bench, notes = _Bench(fitted, examples), list[str]()
+    bench, notes = Bench(fitted, examples), list[str]()
     files = convert_apart(function, QUANTIZATIONS[1:] if wanted == "auto" else [wanted], bench.representative)
     with silenced():
         exact_model = LiteModel(exact)
@@ -103,5 +103,5 @@ def quantize(fitted: Fitted, examples: Examples, wanted: str) -> Converted:
 
 def convert_alike(fitted: Fitted, examples: Examples, quantization: str) -> bytes:
     """Convert a model in a way that has already worked for its twin."""
-    representative = _Bench(fitted, examples).representative if quantization == "int8" else None
+    representative = Bench(fitted, examples).representative if quantization == "int8" else None
     return convert(freeze(fitted.network()), quantization, representative)

@@ -1,12 +1,11 @@
 """Update a trained model from a short new co-location, changing no more of it than that data supports."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from gateway.core.arrays import Floats
 from gateway.core.calibrator import Calibrator
 from gateway.core.features import Features
 from gateway.core.manifest import Manifest, Provenance
@@ -16,11 +15,9 @@ from trainer.candidates import LEAST_STEPS_FOR_HEAD, count_steps
 from trainer.data.colocation import Colocation
 from trainer.data.splits import TRAINING_SHARE, Split, forward, forward_folds
 from trainer.examples import Examples, gather
-from trainer.fitting import Fitted, prepare
+from trainer.fitting import Fitted
 from trainer.intervals import fit_interval
-from trainer.models.family import run
 from trainer.models.published import Published
-from trainer.models.ridge import Line, ridge
 from trainer.outcome import Outcome
 from trainer.packaging import package, provenance
 from trainer.prediction import predictions
@@ -31,14 +28,11 @@ from trainer.report.metrics import rmse, scores
 from trainer.scoring import hold_up, score
 from trainer.screening import paired_rows, screen
 from trainer.selection import SHARES
+from trainer.updates import UPDATES, Update, fine_tuned
 from trainer.validation import Trial, examine
 
 MARGIN = 0.02
 """An update, or a larger one, must lower the RMSE by this share to count as better."""
-GAINS = (0.1, 10.0)
-COVARIATE_PENALTY = 0.05
-
-Update = Callable[[Fitted, Examples, int], Fitted]
 
 
 def recalibrate(
@@ -53,9 +47,8 @@ def recalibrate(
     examples = gather(colocation, paired, step=manifest.step, window=manifest.window, seed=seed)
     earlier, later = examples[split.train[examples.rows]], examples[split.test[examples.rows]]
 
-    updates = {"offset": _shifted, "gain and offset": _rescaled, "gain, offset and covariates": _tilted}
-    if old.family.adapts and steps >= LEAST_STEPS_FOR_HEAD:
-        updates["gain, offset and trained weights"] = _fine_tuned
+    trainable = old.family.adapts and steps >= LEAST_STEPS_FOR_HEAD
+    updates = {name: update for name, update in UPDATES.items() if trainable or update is not fine_tuned}
     name, trials = _choose(old, updates, earlier, seed, progress)
     notes.append(f"Of {len(updates)} updates, refitting the {name} did best on later data.")
     progress("Converting to TFLite", 0.8)
@@ -103,45 +96,6 @@ def _choose(
         if error < (1 - MARGIN) * least:
             best, least = (name, trials), error
     return best
-
-
-def _seen(old: Fitted, examples: Examples) -> tuple[Floats, Floats, Floats]:
-    """Return the newest step, the old estimate and the reference, all scaled."""
-    current, patches = old.frame.see(examples.means)
-    return current, old.frame.scaled(old.finish(current, patches)), old.frame.scaled(examples.reference)
-
-
-def _corrected(old: Fitted, gain: float, extra: Line) -> Fitted:
-    line = Line(gain * old.frame.line.weights + extra.weights, gain * old.frame.line.bias + extra.bias)
-    return replace(old, frame=replace(old.frame, line=line), gain=gain * old.gain)
-
-
-def _shifted(old: Fitted, examples: Examples, _seed: int) -> Fitted:
-    current, estimate, reference = _seen(old, examples)
-    return _corrected(old, 1, ridge(0 * current, reference - estimate, 1))
-
-
-def _rescaled(old: Fitted, examples: Examples, seed: int) -> Fitted:
-    return _tilted(old, examples, seed, penalty=1e9)
-
-
-def _tilted(old: Fitted, examples: Examples, _seed: int, penalty: float = COVARIATE_PENALTY) -> Fitted:
-    """Refit the gain, which stays positive so that smoke still reads high, and add a term for each covariate."""
-    current, estimate, reference = _seen(old, examples)
-    covariates = current * (np.arange(current.shape[1]) > 0)
-    penalties = np.append(1e-6, np.full(current.shape[1], penalty))
-    gain = float(
-        np.clip(1 + ridge(np.column_stack([estimate, covariates]), reference - estimate, penalties).weights[0], *GAINS)
-    )
-    return _corrected(old, gain, ridge(covariates, reference - gain * estimate, penalty))
-
-
-def _fine_tuned(old: Fitted, examples: Examples, seed: int) -> Fitted:
-    start = _rescaled(old, examples, seed).copy()
-    lesson = prepare(start.frame, examples, seed)
-    error = lesson.target / start.gain - run(start.head, lesson.patches)[:, 0]
-    start.family.adapt(start.head, replace(lesson, target=error))
-    return replace(start, curves=lesson.curves)
 
 
 def _widened(fitted: Fitted, examples: Examples) -> Fitted:

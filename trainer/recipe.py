@@ -1,16 +1,10 @@
 """What a user can ask of an export, apart from the data."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
 
 from trainer.models import LEARNED, PUBLISHED
-
-if TYPE_CHECKING:
-    from trainer.data.settings import Training
 
 QUANTIZATIONS = ("float32", "float16", "dynamic", "int8")
 OUTLIER_RULES = ("faults", "iqr", "keep")
@@ -34,26 +28,8 @@ class Recipe:
     quantization: str = "auto"
     seed: int = 0
 
-    @classmethod
-    def of(cls, training: Training, *, kind: str | None = None, **options: Any) -> Self:
-        """Lay a command's options over the sensor's `training` section, and refuse those that contradict each other."""
-        from pydantic import ValidationError
-
-        from gateway.core.errors import UserError, mistakes
-
-        shared = {key: value for key in ("step", "window", "seed") if (value := options.pop(key, None)) is not None}
-        try:
-            flags = type(training).model_validate(shared).model_dump(include=set(shared))
-        except ValidationError as error:
-            raise UserError(f"--{next(mistakes(error))}") from None
-        configured = training.model_dump(include={"step", "window", "seed"}, exclude_none=True)
-        implied = "sens-bert" if options.get("encoder") or options.get("preset") else None
-        recipe = cls(kind=(kind or implied or training.model or "auto").lower(), **configured | flags, **options)
-        if mistake := recipe._mistake():
-            raise UserError(mistake)
-        return recipe
-
-    def _mistake(self) -> str | None:
+    def mistake(self) -> str | None:
+        """Describe the first option that is unknown, or that contradicts another."""
         if self.kind not in (kinds := (*LEARNED, *PUBLISHED)):
             return f"there is no model {self.kind!r}; set --model or `training.model` to one of {', '.join(kinds)}"
         if (self.encoder or self.preset) and self.kind != "sens-bert":

@@ -20,7 +20,7 @@ from trainer.validation import Errors, Trial, examine
 SHARES = (0.5, 0.75)
 """Where the folds are cut when they serve only to size the interval."""
 SHARES_TO_CHOOSE = (0.4, 0.55, 0.7, 0.85)
-CAUTION = 0.5
+CAUTION = 1.0
 """The cost of leaving equal weights, against the folds' squared error as a share of that of equal weights."""
 LEAST_WEIGHT = 0.05
 

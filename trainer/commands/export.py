@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from trainer.commands.data_options import DataRequest, data_options
-from trainer.commands.model_options import model_options, quantization_option
+from trainer.commands.model_options import model_options, quantization_option, with_recipe
 from trainer.models import LEARNED, PUBLISHED
 from trainer.progress import progress_bar
 from trainer.recipe import OUTLIER_RULES, Recipe
@@ -40,10 +40,11 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @data_options
 def export(request: DataRequest, out: Path | None, **options: Any) -> None:
     """Train a model on co-location data, and write a bundle for the gateway."""
+    request, recipe = with_recipe(request, **options)
+
     from trainer.bundles import check_destination
 
-    recipe, folder = Recipe.of(request.sensor.training, **options), out or request.sensor.bundle
-    check_destination(folder)
+    check_destination(folder := out or request.sensor.bundle)
     outcome = _published(request, recipe) if recipe.kind in PUBLISHED else _learned(request, recipe)
 
     from trainer.delivery import deliver

@@ -1,12 +1,17 @@
 """The options that shape a model. Each reaches its command under the name of a `Recipe` field."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import click
 
-from trainer.recipe import PRESET_NAMES, QUANTIZATIONS
+from trainer.commands.data_options import DataRequest
+from trainer.recipe import PRESET_NAMES, QUANTIZATIONS, Recipe
 
 Command = Callable[..., None]
+
+_CONFIGURABLE = {"step", "window", "seed"}
 
 
 def _settings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, object]:
@@ -51,3 +56,18 @@ def model_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def with_recipe(request: DataRequest, kind: str | None = None, **options: Any) -> tuple[DataRequest, Recipe]:
+    """Lay a command's options over the sensor's `training` section, which also tells the loader about the step."""
+    from gateway.core.errors import UserError
+
+    flags = {key: value for key in _CONFIGURABLE if (value := options.pop(key, None)) is not None}
+    request = replace(request, flags=request.flags | flags)
+    training = request.sensor.training
+    implied = "sens-bert" if options.get("encoder") or options.get("preset") else None
+    configured = training.model_dump(include=_CONFIGURABLE, exclude_none=True)
+    recipe = Recipe(kind=(kind or implied or training.model or "auto").lower(), **configured, **options)
+    if mistake := recipe.mistake():
+        raise UserError(mistake)
+    return request, recipe

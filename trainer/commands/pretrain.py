@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 from trainer.commands.data_options import DataRequest, data_options
-from trainer.commands.model_options import model_options
+from trainer.commands.model_options import model_options, with_recipe
 from trainer.progress import progress_bar
-from trainer.recipe import Recipe
 
 ROUNDS = 60
 """More than within an export, since an encoder is trained once and used often."""
@@ -29,7 +28,7 @@ def pretrain(request: DataRequest, out: Path, **options: Any) -> None:
     """Train a Sens-BERT encoder on readings alone, for `trainer export --encoder`."""
     from trainer.bundles import check_destination
 
-    recipe = Recipe.of(request.sensor.training, kind="sens-bert", **options)
+    request, recipe = with_recipe(request, "sens-bert", **options)
     check_destination(out, for_encoder=True)
     colocation = request.load(need_reference=False)
     for note in colocation.notes:

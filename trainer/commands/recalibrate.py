@@ -1,14 +1,14 @@
 """`trainer recalibrate`: update a bundle from a short new co-location."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from trainer.commands.data_options import DataRequest, data_options
-from trainer.commands.model_options import quantization_option, seed_option
+from trainer.commands.model_options import quantization_option, seed_option, with_recipe
 from trainer.progress import progress_bar
-from trainer.recipe import Recipe
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -24,9 +24,8 @@ def recalibrate(request: DataRequest, bundle: Path | None, out: Path | None, **o
     from gateway.core.errors import UserError
     from trainer.bundles import check_destination
 
-    if not request.flags.get("data"):
-        raise UserError("name the new co-location with --data; the config's `data` is what the bundle already knows")
-    recipe, bundle = Recipe.of(request.sensor.training, **options), bundle or request.sensor.bundle
+    request, recipe = with_recipe(request, "auto", **options)
+    bundle = bundle or request.sensor.bundle
     check_destination(out or bundle)
 
     from gateway.bundle import load_bundle
@@ -34,7 +33,9 @@ def recalibrate(request: DataRequest, bundle: Path | None, out: Path | None, **o
 
     with silenced():
         previous = load_bundle(bundle)
-    colocation = request.load(previous.manifest)
+    colocation = replace(request, flags=request.flags | {"step": previous.manifest.step}).load(previous.manifest)
+    if colocation.simulated and not previous.manifest.provenance.simulated:
+        raise UserError(f"simulated data cannot update {bundle}; name the new co-location with --data")
     for note in colocation.notes:
         click.echo(note)
     with progress_bar() as progress:

@@ -20,8 +20,10 @@ FAMILIES: Mapping[str, Family] = {family.kind: family for family in (*EXPORTABLE
 
 CANDIDATES: Mapping[str, Family] = {
     "kernel": Kernel(),
-    "steady kernel": Kernel(drift=0),
-    "cnn": Cnn(),
+    "kernel with interactions": Kernel(interactions=3, log_signal=False),
+    "kernel without drift": Kernel(drift=0),
+    "mlp": Mlp(),
+    "gbr": Distilled(),
 }
 
 

@@ -12,6 +12,7 @@ from trainer.models.family import Curve
 
 PATIENCE = 5
 MAX_VALIDATION = 4096
+VALIDATION_BATCH = 512
 WEIGHT_DECAY = 0.05
 
 Draw = Callable[[Ints], Sequence[Any]]
@@ -48,29 +49,25 @@ def descend(model: keras.Model, draw: Draw, loss: Loss, held: Bools, schedule: S
     optimizer = keras.optimizers.Adam(schedule.learning_rate, weight_decay=WEIGHT_DECAY)
     optimizer.build(variables)
 
-    def train(inputs: Any, *others: Any) -> Any:
-        total = 0.0
-        for step in tf.range(schedule.steps_per_round):
-            with tf.GradientTape() as tape:
-                value = loss(model(inputs[step], training=True), *(other[step] for other in others))
-            optimizer.apply(tape.gradient(value, variables))
-            total += value
-        return total / schedule.steps_per_round
+    def learn(total: Any, batch: Sequence[Any]) -> Any:
+        with tf.GradientTape() as tape:
+            value = loss(model(batch[0], training=True), *batch[1:])
+        optimizer.apply(tape.gradient(value, variables))
+        return total + value / schedule.steps_per_round
 
-    train_round = tf.function(train)
+    train_round = tf.function(lambda *batches: tf.foldl(learn, batches, 0.0, parallel_iterations=1), autograph=False)
+    infer = tf.function(lambda inputs: model(inputs), autograph=False)
     training = np.flatnonzero(~held)
-    inputs, *others = _floats(draw(rng.permutation(np.flatnonzero(held))[:MAX_VALIDATION]))
-    parts = [slice(start, start + 512) for start in range(0, len(inputs), 512)]
-
-    def validate() -> float:
-        return float(loss(np.concatenate([model.predict_on_batch(inputs[part]) for part in parts]), *others))
+    watching = rng.permutation(np.flatnonzero(held))[:MAX_VALIDATION]
+    parts = -(-len(watching) // VALIDATION_BATCH)
+    inputs, *others = _floats(draw(watching[: len(watching) // parts * parts]))  # equal parts are traced once
 
     curve, best = Curve([], []), model.get_weights()
     for done in range(schedule.rounds):
         drawn = _floats(draw(rng.choice(training, schedule.steps_per_round * schedule.batch_size)))
         batches = (array.reshape(schedule.steps_per_round, -1, *array.shape[1:]) for array in drawn)
         curve.train.append(float(train_round(*batches)))
-        curve.validation.append(validate())
+        curve.validation.append(float(loss(np.concatenate([infer(part) for part in np.split(inputs, parts)]), *others)))
         since_best = done - np.argmin(np.nan_to_num(curve.validation, nan=np.inf))
         if since_best == 0 and np.isfinite(curve.validation[-1]):
             best = model.get_weights()

@@ -66,19 +66,24 @@ def autoencoder(shape: Shape, sizes: Sizes) -> keras.Model:
     def by_head(tokens: Any, order: tuple[int, ...] = (0, 2, 1, 3)) -> Any:
         return ops.transpose(ops.reshape(tokens, (-1, count, sizes.num_heads, head_dim)), order)
 
+    def as_rows(tokens: Any) -> Any:
+        """Give dense layers a row for each token. On three axes they convert to shape arithmetic, which is slow."""
+        return ops.reshape(tokens, (-1, tokens.shape[-1]))
+
+    def by_window(rows: Any) -> Any:
+        return ops.reshape(rows, (-1, count, rows.shape[-1]))
+
     patches = keras.Input(shape)
-    x = layers.LayerNormalization()(layers.Dense(hidden, bias_initializer="glorot_uniform")(patches))
-    x = layers.LayerNormalization()(Positions()(x))
+    x = layers.LayerNormalization()(layers.Dense(hidden, bias_initializer="glorot_uniform")(as_rows(patches)))
+    x = layers.LayerNormalization()(as_rows(Positions()(by_window(x))))
     for _ in range(sizes.num_repeats):
         weights = ops.softmax(ops.matmul(by_head(queries(x) * head_dim**-0.5), by_head(keys(x), (0, 2, 3, 1))))
-        attended = ops.reshape(
-            ops.transpose(ops.matmul(weights, by_head(values(x))), (0, 2, 1, 3)), (-1, count, hidden)
-        )
+        attended = ops.reshape(ops.transpose(ops.matmul(weights, by_head(values(x))), (0, 2, 1, 3)), (-1, hidden))
         x = after_attention(x + attended)
         x = after_projection(x + projection(x))
         x = after_feedforward(x + narrow(widen(x)))
     reconstruction = layers.Dense(width)(layers.LayerNormalization()(layers.Dense(hidden, _gelu)(x)))
-    return keras.Model(patches, [x, reconstruction], name="autoencoder")
+    return keras.Model(patches, [by_window(x), by_window(reconstruction)], name="autoencoder")
 
 
 def _gelu(x: Any) -> Any:

@@ -84,6 +84,12 @@ class Family(BaseModel):
     """Without the line a model cannot follow smoke beyond its training range, so this is off only in comparisons."""
     drift: float = Field(default=7.0, ge=0)
     """How freely the sensor's level may wander during the co-location. Zero takes it to be steady."""
+    trust: float = Field(default=0.6, gt=0, le=1)
+    """The share of a network's or of trees' correction that is applied, since later data bears out only part of it."""
+
+    def is_wary(self, lesson: Lesson) -> bool:
+        """Tell whether the head is a correction for later data. In the papers' comparisons it is not held back."""
+        return lesson.for_later and self.linear_path
 
     @property
     def outputs(self) -> tuple[str, ...]:

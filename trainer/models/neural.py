@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from gateway.core.arrays import Ints
+from gateway.core.arrays import Ints, Tensor
 from trainer.backend import keras
 from trainer.models.descent import Schedule, descend, huber, watched
 from trainer.models.family import Family, Lesson, Shape, run
@@ -22,10 +22,8 @@ class Neural(Family):
     dropout: float = Field(default=0.1, ge=0, lt=1)
     learning_rate: float = Field(default=0.003, gt=0)
     batch_size: int = Field(default=128, ge=1)
-    jitter: float = Field(default=0.0, ge=0)
+    jitter: float = Field(default=0.2, ge=0)
     """Each input of a training window gets a random gain and offset of this size, as another unit's would have."""
-    trust: float = Field(default=1.0, gt=0, le=1)
-    """The share of the network's correction that is applied. Later data bears out only part of what it learns."""
     rounds: int = Field(default=30, ge=1)
     """At most this many rounds of 50 batches."""
 
@@ -43,10 +41,16 @@ class Neural(Family):
         rng = np.random.default_rng(lesson.seed)
 
         def draw(rows: Ints) -> tuple[Any, ...]:
-            gain, offset = rng.normal(0, self.jitter, (2, len(rows), 1, lesson.shape[1]))
-            return lesson.patches[rows] * (1 + gain) + offset, lesson.target[rows]
+            return self.jittered(lesson, rows, rng), lesson.target[rows]
 
         lesson.curves[self.kind] = descend(body, draw, huber, watched(lesson.times), self.schedule, lesson.seed)
+
+    def jittered(self, lesson: Lesson, rows: Ints, rng: np.random.Generator) -> Tensor:
+        """Return these examples' patches, each input with a random gain and offset."""
+        size = self.jitter if self.is_wary(lesson) else 0
+        gain, offset = rng.normal(0, size, (2, len(rows), 1, lesson.shape[1])).astype(np.float32)
+        patches: Tensor = lesson.patches[rows] * (1 + gain) + offset
+        return patches
 
     def build(self, shape: Shape) -> keras.Model:
         """Put the filter and the network side by side."""
@@ -65,7 +69,7 @@ class Neural(Family):
         head.get_layer("fence").set_weights(list(remainder.fence))
         self.teach(body := head.get_layer("body"), remainder.lesson)
         mixing = np.eye(len(self.outputs) + 1, len(self.outputs), k=-1)
-        mixing[:2, 0] = 1, self.trust * remainder.size
+        mixing[:2, 0] = 1, remainder.size
         if len(self.outputs) > 1:
             sample = remainder.lesson.patches[:: 1 + len(lesson.patches) // 4096]
             mixing[:, 1:] /= np.maximum(np.quantile(run(body, sample)[:, 1:], 0.99, axis=0), 1e-6)

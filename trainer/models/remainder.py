@@ -32,4 +32,4 @@ def filter_history(lesson: Lesson, family: Family) -> Remainder:
     rest = replace(
         lesson, patches=lesson.patches.clip(*fence), unpaired=lesson.unpaired.clip(*fence), target=residual / size
     )
-    return Remainder(line, fence, size, rest)
+    return Remainder(line, fence, size * (family.trust if family.is_wary(lesson) else 1), rest)

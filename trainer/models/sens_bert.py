@@ -73,7 +73,8 @@ class SensBert(Neural):
             model.set_weights(self.encoder)
         elif self.pretrains:
             self.pretrain(model, lesson)
-        embeddings = run(lambda patches: model(patches)[0], lesson.patches, np.float16)
+        patches = self.jittered(lesson, np.arange(len(lesson.patches)), np.random.default_rng(lesson.seed))
+        embeddings = run(lambda part: model(part)[0], patches, np.float16)
         recurrent = [layer for layer in calibration.layers if isinstance(layer, keras.layers.GRU)]
         for layer in recurrent:
             layer.unroll = False  # a loop is much quicker to trace, but does not convert to TFLite
