@@ -168,6 +168,7 @@ uninstall() {
     take_lock
     if [[ -e $UNIT_DIR/calibrair.service ]]; then
         if systemd_is_running; then systemctl stop calibrair calibrair-clock; fi
+        if service_is failed; then systemctl reset-failed calibrair; fi
         systemctl --quiet disable calibrair
     fi
     if command_is_ours; then rm "$COMMAND"; fi
