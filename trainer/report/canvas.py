@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 INK, GREY, BAND = "#1c2733", "#5b6875", "#cfe3f1"
 COLOURS = {"reference": INK, "raw": "#e08a1e", "linear": "#8a94a0", "model": "#0b7fd1"}
 """They stay apart for colour-blind readers."""
-WIDE, HALF = 9.6, 4.7
-"""Inches."""
+WIDE, HALF, LOW = 9.6, 4.7, 3.0
+"""Inches: the page's width, and the width and height of a plot of which six fill a printed page."""
 MAX_LABEL = 40
 
 _STYLE: dict[str, Any] = {

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from trainer.report import wording
 from trainer.report.breakdowns import Band, Device
-from trainer.report.canvas import BAND, COLOURS, GREY, HALF, INK, WIDE, label, legend, panels
+from trainer.report.canvas import BAND, COLOURS, GREY, HALF, INK, LOW, WIDE, label, legend, panels
 from trainer.report.evidence import TITLES, column
 from trainer.report.findings import Results, sample
 from trainer.report.metrics import regress
@@ -82,12 +82,12 @@ class Plots:
             if np.isfinite(line.slope):
                 panel.plot(limits, line.intercept + line.slope * np.array(limits), color=INK, linewidth=1, scaley=False)
                 text = f"slope {wording.figure(line.slope)}\nintercept {wording.figure(line.intercept)}"
-                panel.text(0.97, 0.04, text, transform=panel.transAxes, ha="right", fontsize=9)
+                panel.text(0.97, 0.04, text, transform=panel.transAxes, ha="right", fontsize=9, backgroundcolor="#fffc")
         return figure
 
     def error_cdf(self) -> Figure:
         """Show which share of readings lies within any distance of the reference."""
-        figure, [panel] = panels(HALF, 3.4)
+        figure, [panel] = panels(HALF, LOW)
         rows, shares, reach = sample(self.rows), np.linspace(0, 1, 201), 0.0
         for name in self.estimates:
             errors = np.quantile(np.abs(rows[name] - rows["reference"]), shares)
@@ -110,7 +110,7 @@ class Plots:
         ]
         if not devices:
             return None
-        figure, [panel] = panels(HALF, 3.4)
+        figure, [panel] = panels(HALF, LOW)
         reach = 1.0
         for name in self.estimates:
             x = [np.copysign(own[name]["crmse"], sd[name] - sd["reference"]) / sd["reference"] for own, sd in devices]
@@ -130,7 +130,7 @@ class Plots:
         """Draw a box for the raw and the calibrated values in each band."""
         if not bands:
             return None
-        figure, [panel] = panels(HALF, 3.4)
+        figure, [panel] = panels(HALF, LOW)
         names, places = [name for name in self.estimates if name != "linear"], np.arange(len(bands))
         for number, name in enumerate(names):
             x = places + 0.36 * (number - (len(names) - 1) / 2)
@@ -149,7 +149,7 @@ class Plots:
         """Show how often the interval held the reference, in each tenth of the calibrated values."""
         if not (bands := self.results.by_value):
             return None
-        figure, [panel] = panels(HALF, 3.4)
+        figure, [panel] = panels(HALF, LOW)
         panel.bar(range(len(bands)), [band.coverage for band in bands], 0.7, color=COLOURS["model"], label="Observed")
         panel.axhline(0.9, color=INK, linewidth=1, linestyle="--", label="Nominal")
         panel.set(
@@ -178,7 +178,7 @@ def loss_curves(curves: Mapping[str, tuple[Sequence[float], Sequence[float]]]) -
         return None
     columns = min(len(curves), 2)
     rows = -(-len(curves) // columns)
-    figure, axes = panels(HALF, max(3.4, 1.7 * rows), rows, columns)
+    figure, axes = panels(HALF, max(LOW, 1.7 * rows), rows, columns)
     for panel, (name, (train, validation)) in zip(axes, curves.items(), strict=False):
         rounds = range(1, len(train) + 1)
         panel.plot(rounds, train, ".-", color=COLOURS["linear"], label="Training")
