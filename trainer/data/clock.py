@@ -20,7 +20,7 @@ SPELL = 14 * DAY
 
 _LEAST_PAIRS = 24
 _LEAST_CORRELATION = 0.4
-_LEAST_GAIN = 0.15
+_LEAST_GAIN = 0.1
 _LEAST_SIGMAS = 4
 
 
@@ -95,16 +95,19 @@ def _clearly_best(sums: Floats, rival: int) -> int:
 
 
 def _judge(offsets: Floats, sums: Floats, start: float) -> Finding | None:
-    none, whole = int(np.flatnonzero(offsets == 0)[0]), sums.sum(axis=2)
-    usual = _clearly_best(whole, none)
-    by_spell = np.array([_clearly_best(sums[:, :, spell], usual) for spell in range(sums.shape[2])])
-    if (by_spell != usual).any():
-        wrong = int(np.bincount(by_spell[by_spell != none]).argmax()) if (by_spell != none).any() else usual
-        spells = np.flatnonzero(by_spell == wrong)
-        if len(spells):
-            strength = _correlation(sums[:, :, spells].sum(axis=2))
-            span = start + spells[0] * SPELL, start + (spells[-1] + 1) * SPELL
-            return Finding(offsets[wrong], strength[wrong], strength[none], span)
-    strength = _correlation(whole)
-    known = usual != none or (strength[none] >= _LEAST_CORRELATION and whole[none, 0] >= 2 * _LEAST_PAIRS)
-    return Finding(offsets[usual], strength[usual], strength[none]) if known else None
+    """Take an offset that the whole record or a spell shows. It is steady unless a spell clearly shows another."""
+    none, whole, spells = int(np.flatnonzero(offsets == 0)[0]), sums.sum(axis=2), np.moveaxis(sums, 2, 0)
+    by_spell = np.array([_clearly_best(spell, none) for spell in spells])
+    found = _clearly_best(whole, none)
+    if found == none and (by_spell != none).any():
+        found = int(np.bincount(by_spell[by_spell != none]).argmax())
+    if found == none:
+        strength = _correlation(whole)[none]
+        return Finding(0, strength, strength) if strength >= _LEAST_CORRELATION else None
+
+    showing = np.flatnonzero(by_spell == found)
+    strengths = _correlation(spells[showing].sum(axis=0) if len(showing) else whole)
+    finding = Finding(offsets[found], strengths[found], strengths[none])
+    if len(showing) and any(_clearly_best(spell, found) != found for spell in spells):
+        return finding._replace(spell=(start + showing[0] * SPELL, start + (showing[-1] + 1) * SPELL))
+    return finding

@@ -127,7 +127,9 @@ class Pairing:
     def _report(self, *, stop: bool) -> None:
         wrong = {device: finding for device, finding in self._findings.items() if finding.offset}
         if not wrong:
-            verdict = "agree" if self._findings else "could not be compared: the data is too short or too unlike"
+            verdict = (
+                "show no offset" if self._findings else "could not be compared: the data is too short or too unlike"
+            )
             self._conclude(f"The clocks of sensor and reference {verdict}.", 0 if self._findings else None)
             return
         finding = max(wrong.values(), key=lambda finding: finding.best - finding.as_given)

@@ -131,6 +131,14 @@ def test_daylight_saving_is_told_from_a_steady_offset(tmp_path, start, days):
     assert_holds(joined(tmp_path, local, hourly(table), {"timezone": "UTC"}, timezone="Europe/London"), table)
 
 
+def test_a_steady_offset_is_not_blamed_on_daylight_saving_where_a_spell_shows_nothing(tmp_path):
+    table = tidy(devices=1, days=56)
+    noise = np.random.default_rng(0).normal(20, 5, len(table))
+    failing = table.assign(pm25=table["pm25"].where(table.index < 14 * 24, noise))
+    with pytest.raises(UserError, match=r"2h later than those of unit-01 \(.*--reference-shift"):
+        joined(tmp_path, failing, hourly(table).assign(time=table["time"] + 2 * HOUR))
+
+
 def test_one_device_with_a_wrong_clock_is_named(tmp_path):
     table = tidy(devices=3, days=14)
     wrong = table.assign(time=table["time"].mask(table["device"] == "unit-02", table["time"] + 2 * HOUR))
