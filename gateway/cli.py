@@ -16,7 +16,6 @@ import click
 from gateway.commands import Commands
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin at start-up, and nothing here needs them
-os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # per-device arrays would take memory in steps of 2 MB each
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 config_option = click.option(

@@ -61,6 +61,7 @@ class Daemon:
 
     def run(self) -> None:
         """Serve until told to stop."""
+        gc.collect()
         gc.freeze()  # what start-up made lives for good, and need not be searched for cycles again and again
         self._report_ready()
         while not self._signals.stop:

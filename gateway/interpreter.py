@@ -12,8 +12,8 @@ if importlib.util.find_spec("ai_edge_litert"):
 else:  # 32-bit ARM has only the older runtime
     from tflite_runtime.interpreter import Interpreter
 
-BATCH_SIZES = (64, 8, 1)
-"""Resizing an interpreter costs more than many inferences, so there is one for each of these sizes."""
+BATCH_SIZES = (16, 1)
+"""Resizing an interpreter costs more than many inferences, so there is one for each size. Larger ones are no faster."""
 
 
 class LiteModel:

@@ -1,5 +1,7 @@
 """Everything that one sensor type remembers, as named arrays."""
 
+import math
+import mmap
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -28,7 +30,7 @@ class State:
 
     def per_device(self, name: str, dtype: type[Scalar], *shape: int) -> NDArray[Scalar]:
         """Allocate an array with a row of `shape` for each device slot."""
-        array = self._per_device[name] = np.zeros((self.capacity, *shape), dtype)
+        array = self._per_device[name] = _untouched((self.capacity, *shape), dtype)
         return array
 
     def shared(self, name: str, dtype: type[Scalar], *shape: int) -> NDArray[Scalar]:
@@ -72,3 +74,13 @@ class State:
             else:
                 empty.add(name)
         return empty
+
+
+def _untouched(shape: tuple[int, ...], dtype: type[Scalar]) -> NDArray[Scalar]:
+    """Return zeros straight from the system. `np.zeros` clears small arrays itself, and asks huge pages for large ones."""
+    count = math.prod(shape)
+    try:
+        pages = mmap.mmap(-1, max(count * np.dtype(dtype).itemsize, 1), access=mmap.ACCESS_COPY)
+    except (OSError, OverflowError):
+        raise MemoryError from None
+    return np.frombuffer(pages, dtype, count).reshape(shape)

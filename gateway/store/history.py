@@ -52,19 +52,29 @@ class Part(NamedTuple):
     upper: list[float | None]
 
 
-def encode(results: Results) -> tuple[int, bytes]:
-    """Return how many entries are worth keeping, which is all but duplicates, and their columns as JSON."""
-    rows = np.flatnonzero(~has(results.flags, Handling.DUPLICATE))
-    entries = [results.entries[row] for row in rows.tolist()]
-    given = zip(*entries, strict=True) if entries else [()] * len(Entry._fields)
-    published = (column[rows] for column in (results.flags, results.value, results.lower, results.upper))
-    columns = dict(zip((*_GIVEN, *_PUBLISHED), (*given, *published), strict=True))
-    return len(rows), orjson.dumps(columns, option=orjson.OPT_SERIALIZE_NUMPY)
+class BlockBuilder:
+    """Compresses results as they come, so that a commit has little to hold and little to do."""
 
+    def __init__(self) -> None:
+        self.rows = 0
+        self._compressor, self._data = zlib.compressobj(1), bytearray()
 
-def pack(parts: Sequence[bytes]) -> bytes:
-    """Join encoded parts into a block's data."""
-    return zlib.compress(b"[%b]" % b",".join(parts), 1)
+    def add(self, results: Results) -> None:
+        """Keep all entries but duplicates."""
+        rows = np.flatnonzero(~has(results.flags, Handling.DUPLICATE))
+        if len(rows):
+            given = zip(*(results.entries[row] for row in rows.tolist()), strict=True)
+            published = (column[rows] for column in (results.flags, results.value, results.lower, results.upper))
+            columns = dict(zip((*_GIVEN, *_PUBLISHED), (*given, *published), strict=True))
+            text = orjson.dumps(columns, option=orjson.OPT_SERIALIZE_NUMPY)
+            self._data += self._compressor.compress((b"," if self.rows else b"[") + text)
+            self.rows += len(rows)
+
+    def finish(self, sensor: str, now: float) -> Block:
+        """Return the block."""
+        return Block(
+            sensor, now, self.rows, bytes(self._data + self._compressor.compress(b"]") + self._compressor.flush())
+        )
 
 
 def _unpack(data: bytes) -> Part:
@@ -138,10 +148,8 @@ class History:
             self._db.execute(f"{oldest} AND written < ?", (most_expired, before))
             while self.size() > max_bytes and self._db.execute(oldest, (1,)).rowcount:
                 pass
-        if (
-            self._number("PRAGMA page_count") * self._number("PRAGMA page_size") > 1.1 * max_bytes
-        ):  # the cap was lowered
-            self._db.executescript("PRAGMA incremental_vacuum")
+        if self._number("PRAGMA page_count") * self._number("PRAGMA page_size") > 1.1 * max_bytes:
+            self._db.executescript("PRAGMA incremental_vacuum")  # the cap was lowered
 
     def close(self) -> None:
         """Close the file."""

@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from gateway.files import replacing
 
 SNAPSHOT_FILE = "state.npz"
 FORMAT_VERSION = 1
+CHUNK_BYTES = 1 << 16
 
 
 def write_snapshot(path: Path, last_block: int, sensors: Mapping[str, Snapshot]) -> None:
@@ -24,7 +25,15 @@ def write_snapshot(path: Path, last_block: int, sensors: Mapping[str, Snapshot])
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+                _save(member, array)
+
+
+def _save(file: IO[bytes], array: NDArray[Any]) -> None:
+    """Do as `np.save`, which would first copy the whole array."""
+    np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+    data = array.reshape(-1).view(np.uint8).data
+    for start in range(0, len(data), CHUNK_BYTES):
+        file.write(data[start : start + CHUNK_BYTES])
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from gateway.core.readings import DAY, HOUR
 from gateway.core.state import Snapshot
 from gateway.fleet import BATCH_ROWS, Fleet
 from gateway.health import Health
-from gateway.store.history import HISTORY_FILE, Block, History, Part, encode, pack
+from gateway.store.history import HISTORY_FILE, Block, BlockBuilder, History, Part
 from gateway.store.identity import Identity
 from gateway.store.snapshot import SNAPSHOT_FILE, open_snapshot, write_snapshot
 
@@ -43,7 +43,7 @@ class Store:
     def __init__(self, folder: Path, retention: Retention, health: Health) -> None:
         self.retention = retention
         self._folder, self._health = folder, health
-        self._parts: defaultdict[str, list[tuple[int, bytes]]] = defaultdict(list)
+        self._recorded: defaultdict[str, BlockBuilder] = defaultdict(BlockBuilder)
         self._held: deque[Block] = deque()
         self._covered = 0
         """The last block that the snapshot covers."""
@@ -81,15 +81,15 @@ class Store:
 
     def record(self, sensor: str, results: Results) -> None:
         """Keep results for the next commit."""
-        self._parts[sensor].append(encode(results))
+        self._recorded[sensor].add(results)
 
     def commit(self, now: float) -> None:
         """Write what was recorded. If the disk fails it is held in memory, as far as there is room."""
-        for sensor, parts in self._parts.items():
-            if rows := sum(rows for rows, _ in parts):
-                self._held.append(Block(sensor, now, rows, pack([part for _, part in parts])))
-                self._rows_since_snapshot += rows
-        self._parts.clear()
+        for sensor, builder in self._recorded.items():
+            if builder.rows:
+                self._held.append(builder.finish(sensor, now))
+                self._rows_since_snapshot += builder.rows
+        self._recorded.clear()
         if self._held and self._history is None and time.monotonic() >= self._retry_at:
             self._open()
         if self._held and self._history:
