@@ -111,8 +111,11 @@ class Long(Section):
     """The columns of a file that has one row per time and parameter. Each parameter then counts as a column."""
 
     name: str
+    """The column that names each row's parameter."""
     value: str
+    """The column that holds its value."""
     unit: str | None = None
+    """The column that gives its unit."""
 
 
 class Files(Section):
@@ -174,9 +177,13 @@ class Simulation(Section):
     """A simulated co-location of PM2.5 sensors, for demos and tests. Its inputs are pm25, temperature and humidity."""
 
     devices: Annotated[int, Field(ge=1, le=100)] = 3
+    """How many units stand beside the reference."""
     days: Annotated[float, Field(ge=1, le=366)] = 30
+    """How long they stand there."""
     step: Annotated[Duration, Field(ge=60, le=86_400)] = 600
+    """The time between readings."""
     seed: Annotated[int, Field(ge=0)] = 0
+    """Picks the weather, the pollution and the noise."""
 
 
 class Training(Files):
@@ -195,6 +202,7 @@ class Training(Files):
     ] = Field(default_factory=dict)
     """Each input's field name and column, the raw signal first. By default, every column of numbers."""
     reference: Annotated[Reference, BeforeValidator(_column)] = Reference()
+    """The reference's column, or a section that says where it is. By default it is found by its name."""
     clock: Literal["check", "accept"] = "check"
     """`accept` trains on separate files although their clocks seem to differ."""
     quantity: str | None = None
@@ -202,8 +210,10 @@ class Training(Files):
     unit: str | None = None
     """Of the calibrated value. The reference is converted to it."""
     model: str | None = None
+    """The kind of model, as `--model` takes it. `auto` by default."""
     step: Annotated[Duration, Field(ge=0.001, le=7 * 86_400)] | None = None
     """By default, the coarser of the sensor's and the reference's cadence."""
     window: Annotated[int, Field(ge=1, le=MAX_WINDOW)] | None = None
     """Steps of history that the model sees."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
+    """Makes training repeatable."""
