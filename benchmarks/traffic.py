@@ -10,7 +10,7 @@ import orjson
 
 from gateway.bundle import read_manifest
 from gateway.capture import iso
-from gateway.core.readings import DAY
+from gateway.core.readings import DAY, HOUR
 from gateway.mqtt.connection import Connection, wait
 from gateway.mqtt.outbox import Outbox
 from gateway.mqtt.settings import Broker
@@ -89,10 +89,10 @@ class Traffic:
         self.unanswered = 0
         self._asked.clear()
 
-    def fill_windows(self, devices: list[str]) -> None:
-        """Send a whole window from each device."""
-        for _ in range(self.manifest.window):
-            self.queue(devices, self.manifest.step)
+    def fill_windows(self, devices: list[str], days: int = 0) -> None:
+        """Send some days of hourly readings for the drift detectors, then a whole window, from each device."""
+        for advance in [HOUR] * (24 * days) + [self.manifest.step] * self.manifest.window:
+            self.queue(devices, advance)
             self.drain(down_to=5000)
         self.drain()
 

@@ -77,7 +77,7 @@ class State:
 
 
 def _untouched(shape: tuple[int, ...], dtype: type[Scalar]) -> NDArray[Scalar]:
-    """Return zeros straight from the system. `np.zeros` clears small arrays itself, and asks huge pages for large ones."""
+    """Return zeros straight from the system. `np.zeros` would clear small arrays, and map large ones coarsely."""
     count = math.prod(shape)
     try:
         pages = mmap.mmap(-1, max(count * np.dtype(dtype).itemsize, 1), access=mmap.ACCESS_COPY)

@@ -39,6 +39,10 @@ def run_demo() -> None:
 def _train(bundle: Path) -> None:
     say("Training a 1DCNN on {days} SIMULATED days of {devices} sensors beside a reference.".format(**COLOCATION))
     with progress_bar() as progress:
-        outcome = train(load(Training.model_validate({"simulate": COLOCATION})), Recipe(kind="cnn"), progress)
+        outcome = train(
+            load(Training.model_validate({"simulate": COLOCATION})),
+            Recipe(kind="cnn", quantization="float32"),
+            progress,
+        )
     write_bundle(bundle, outcome.package.files)
     summarise(outcome)
