@@ -21,8 +21,9 @@ from tempfile import TemporaryDirectory
 import click
 
 from gateway.assembly import load_feeds
-from gateway.capture import capture_line, iso
+from gateway.capture import capture_line
 from gateway.cli import main as gateway
+from gateway.core.spelling import iso
 from gateway.feed import Delivery
 
 START = 1_773_480_600

@@ -9,8 +9,8 @@ import numpy as np
 import orjson
 
 from gateway.bundle import read_manifest
-from gateway.capture import iso
 from gateway.core.readings import DAY, HOUR
+from gateway.core.spelling import iso
 from gateway.mqtt.connection import Connection, wait
 from gateway.mqtt.outbox import Outbox
 from gateway.mqtt.settings import Broker

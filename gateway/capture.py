@@ -3,13 +3,13 @@
 import base64
 import binascii
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from functools import lru_cache, partial
 from typing import BinaryIO
 
 import orjson
 
 from gateway.core.errors import UserError
+from gateway.core.spelling import iso, parse_moment
 from gateway.feed import Delivery
 
 MAX_LINE_BYTES = 128 << 20
@@ -45,11 +45,6 @@ def json_line(line: object) -> bytes:
     return orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def iso(time: float) -> str:
-    """Spell a time as the gateway's outputs do."""
-    return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
-
-
 def _delivery(line: dict[str, object]) -> Delivery:
     topic, payload, received = line["topic"], line["payload"], line["received"]
     if not isinstance(topic, str) or not isinstance(received, str):
@@ -62,8 +57,8 @@ def _delivery(line: dict[str, object]) -> Delivery:
 
 
 @lru_cache(16)
-def _seconds(text: str) -> float:
-    moment = datetime.fromisoformat(text.strip().upper())
-    if not 1970 <= moment.year < 9000:
-        raise ValueError("`received` must lie after 1970")
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+def _seconds(received: str) -> float:
+    try:
+        return parse_moment(received)
+    except ValueError as error:
+        raise ValueError(f"`received` {error}") from None

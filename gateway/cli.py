@@ -2,10 +2,8 @@
 
 import logging
 import os
-import re
 import sys
 from contextlib import suppress
-from datetime import UTC, datetime
 from importlib.resources import files
 from math import inf
 from pathlib import Path
@@ -14,6 +12,7 @@ from typing import BinaryIO
 import click
 
 from gateway.commands import Commands
+from gateway.core.spelling import parse_duration, parse_moment
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin at start-up, and nothing here needs them
 
@@ -31,18 +30,9 @@ capture_argument = click.argument("capture", type=click.File("rb"))
 
 
 def _seconds(text: str) -> float:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(s|m|min|h|d)?", text.strip().lower())
-    if not found or not float(found[1]):
-        raise ValueError(f"{text!r} is no duration; write it like 30s, 10min, 1h or 1d")
-    return float(found[1]) * {"m": 60, "min": 60, "h": 3600, "d": 86400}.get(found[2], 1)
-
-
-def _moment(text: str) -> float:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is no time; write it like 2026-03-14 or 2026-03-14T09:30+01:00") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    if (seconds := parse_duration(text)) <= 0:
+        raise ValueError("must be longer than zero")
+    return seconds
 
 
 @click.group(cls=Commands)
@@ -157,8 +147,8 @@ def record(
 @click.option("--sensor", help="The sensor type. Needed where the config has several.")
 @click.option("--out", type=_FILE, help="The CSV file to write. Default: standard output.")
 @click.option("--step", type=_seconds, metavar="DURATION", help="Average over steps, such as 1h. Default: as recorded.")
-@click.option("--start", type=_moment, metavar="TIME", help="From this time on; UTC unless it has an offset.")
-@click.option("--end", type=_moment, metavar="TIME", help="Up to, but without, this time.")
+@click.option("--start", type=parse_moment, metavar="TIME", help="From this time on; UTC unless it has an offset.")
+@click.option("--end", type=parse_moment, metavar="TIME", help="Up to, but without, this time.")
 @click.option("--device", "devices", multiple=True, help="Only this device; repeatable.")
 @click.option("--fields", default="", metavar="A,B", help="These fields, the signal first. Default: all recorded.")
 @click.option("--calibrated", is_flag=True, help="Add the published values. Such a file is not for training.")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from gateway.core.settings import ConfigPath, DeviceSettings, Listed, Name, Port, Section
+from gateway.core.settings import ConfigPath, DeviceSettings, Duration, Listed, Name, Port, Section
 from gateway.core.topics import Pattern
 from gateway.drift.settings import Colocated, Watch
 from gateway.formats.source import Source
@@ -64,19 +64,19 @@ class Retention(Section):
     """How large the database may grow."""
 
 
-class Reference(Source, Colocated):
+class Reference(Colocated, Source):
     """A reference instrument that publishes on MQTT."""
 
 
-class Sensor(Source, Watch):
+class Sensor(Watch, Source):
     """A sensor type: one model, any number of devices."""
 
     bundle: ConfigPath | None = None
     """The folder that `trainer export` wrote. Without it, readings are only recorded."""
     devices: dict[str, DeviceSettings] = Field(default_factory=dict)
     """Settings of single units, by name."""
-    silent_after: Annotated[float, Field(ge=1)] | None = None
-    """Seconds without a reading until a device is silent. Default: three of its usual pauses, at least 15 minutes."""
+    silent_after: Annotated[Duration, Field(ge=1)] | None = None
+    """How long until a device is silent, such as `30min`. Default: three of its usual pauses, at least 15 minutes."""
     reference: Listed[Reference] = ()
     """One reference instrument, or a list of them."""
     training: dict[str, Any] | None = None

@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from gateway.assembly import load_feeds
-from gateway.capture import iso
 from gateway.core.errors import UserError, mistakes
 from gateway.core.quality import words
+from gateway.core.spelling import iso
 from gateway.feed import Delivery, reader_of
 from gateway.formats.decoder import Decoder
 from gateway.formats.skipped import Reason, Skipped

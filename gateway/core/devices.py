@@ -118,7 +118,7 @@ class Devices:
         self.slots[name] = slot
         settings = self._settings.get(name, _DEFAULTS)
         self.gain[slot], self.offset[slot] = settings.gain, settings.offset
-        self.replaced[slot] = settings.replaced.timestamp() if settings.replaced else 0
+        self.replaced[slot] = settings.replaced or 0
         self.changes += 1
 
     def _evict(self, count: int, now: float, spared: list[int]) -> None:

@@ -1,11 +1,12 @@
 """The base of config sections, and the settings of a single device."""
 
 import re
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+from gateway.core.spelling import parse_duration, parse_moment
 
 
 def _listed(given: object) -> object:
@@ -30,7 +31,10 @@ Listed = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
 Name = Annotated[str, AfterValidator(_plain)]
 Port = Annotated[int, Field(ge=1, le=65535)]
-Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
+Moment = Annotated[float, BeforeValidator(lambda given: parse_moment(str(given)))]
+"""Seconds since the epoch."""
+Duration = Annotated[float, BeforeValidator(lambda given: parse_duration(given) if isinstance(given, str) else given)]
+"""Seconds."""
 
 
 class Section(BaseModel):

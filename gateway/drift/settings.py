@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gateway.core.settings import Listed, Name, Section
+from gateway.core.settings import Duration, Listed, Name, Section
 
 DeviceNames = Annotated[Listed[str], Field(min_length=1)]
 
@@ -27,7 +27,7 @@ class Colocated(Section):
     """The devices that stand beside the instrument. Take a unit off this list before it moves."""
     adjust: Literal["device", "group", "none"] = "device"
     """Whose gain and offset follow the reference: those devices' or their whole group's. `none` undoes it."""
-    period: Annotated[float, Field(ge=1, le=86400)] = 3600
-    """The seconds over which each reference value is a mean."""
+    period: Annotated[Duration, Field(ge=1, le=86400)] = 3600
+    """The time over which each reference value is a mean, such as `1h`."""
     stamp: Literal["start", "end"] = "start"
     """Which end of its period a value's time names."""

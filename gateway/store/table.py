@@ -9,10 +9,10 @@ from itertools import groupby
 from math import inf
 from typing import Any, TextIO
 
-from gateway.capture import iso
 from gateway.core.entries import Handling
 from gateway.core.errors import UserError
 from gateway.core.quality import Quality, words
+from gateway.core.spelling import iso
 from gateway.csvtext import inert
 from gateway.store.history import Part
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from gateway.core.manifest import MAX_INPUTS, MAX_WINDOW
-from gateway.core.settings import ConfigPath, Listed, Section
+from gateway.core.settings import ConfigPath, Duration, Listed, Section
 from gateway.formats.times import zone_named
 
 RESERVED = ("time", "device", "reference")
@@ -31,17 +31,6 @@ FLAGS = {
 """The flag of each setting that has one."""
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
-
-_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
-
-
-def _seconds(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    found = re.fullmatch(r"([+-]?[\d.]+) ?(s|m|min|h|d|)", value.strip().lower())
-    if not found:
-        raise ValueError("must be a duration such as 30s, 10min or 1h")
-    return float(found[1]) * _SECONDS[found[2]]
 
 
 def _encoding(name: str) -> str:
@@ -90,7 +79,6 @@ def _input_name(name: str) -> str:
     return name
 
 
-Duration = Annotated[float, BeforeValidator(_seconds)]
 Words = Listed[Annotated[str, BeforeValidator(_word)]]
 
 

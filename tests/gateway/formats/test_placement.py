@@ -5,8 +5,8 @@ import json
 import pytest
 
 from gateway.assembly import assemble
-from gateway.capture import iso
 from gateway.core.readings import DAY
+from gateway.core.spelling import iso
 from gateway.feed import Delivery
 from gateway.health import Health
 from gateway.replay import replay

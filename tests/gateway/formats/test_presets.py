@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from gateway.capture import iso
 from gateway.core.quality import Quality
+from gateway.core.spelling import iso
 from gateway.formats.decoder import Decoder
 from gateway.formats.presets import FAMILIES
 from gateway.formats.skipped import Reason

@@ -1,0 +1,30 @@
+"""Times and durations as people write them in flags, configs and captures, and as the gateway writes them back."""
+
+import re
+from datetime import UTC, datetime
+
+_DURATION = re.compile(r"([+-]?\d*\.?\d+) *(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:ours?)?|(d)(?:ays?)?)?")
+_YEAR_FIRST = re.compile(r"^(\d{4})[./](\d\d)[./]")
+
+
+def parse_duration(text: str) -> float:
+    """Return seconds, which a bare number also means."""
+    if not (found := _DURATION.fullmatch(text.strip().lower())):
+        raise ValueError("must be a duration such as 30s, 10min, 1h or 1d")
+    return float(found[1]) * {"m": 60, "h": 3600, "d": 86_400}.get(found[found.lastindex or 1], 1)
+
+
+def parse_moment(text: str) -> float:
+    """Return seconds since the epoch. Without an offset, a time is in UTC."""
+    try:
+        moment = datetime.fromisoformat(_YEAR_FIRST.sub(r"\1-\2-", text.strip().upper()))
+    except ValueError:
+        moment = None
+    if moment is None or not 1970 <= moment.year < 9000:
+        raise ValueError("must be a time after 1970 with the year first, such as 2026-03-14 or 2026-03-14T09:30+01:00")
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def iso(time: float) -> str:
+    """Spell seconds since the epoch as the gateway's outputs do."""
+    return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
