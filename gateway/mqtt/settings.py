@@ -26,8 +26,9 @@ def _host(host: str) -> str:
     return host
 
 
-def _as_typed(text: Any) -> str:
-    if not isinstance(text, str):  # YAML reads 0123 as 83, and #abc as nothing
+def _as_typed(given: Any) -> str:
+    text = str(given) if type(given) in (int, float) else given
+    if not isinstance(text, str):  # YAML reads `yes` as a boolean, and `#abc` as nothing
         raise ValueError("must be text; put it in quotes")
     if not text.isprintable() or len(text.encode()) > MAX_LOGIN_BYTES:
         raise ValueError(f"must be one line of printable text, of at most {MAX_LOGIN_BYTES:,} bytes")

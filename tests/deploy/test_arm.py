@@ -12,6 +12,7 @@ from tests.rigs.machine import CHECKOUT, prepared
 from tests.rigs.programs import require
 from trainer.models import LEARNED, PUBLISHED
 
+KINDS = [kind for kind in (*LEARNED, *PUBLISHED) if kind != "auto"]  # which picks from the others
 PROCESSORS = {"aarch64": ("qemu-aarch64-static", "cortex-a72"), "armv7l": ("qemu-arm-static", "cortex-a7")}
 
 
@@ -39,19 +40,7 @@ def run_on(machine, *arguments):
 
 
 @pytest.fixture(scope="module")
-def bundles(tmp_path_factory, bundle_of):
-    from trainer.bundles import write_bundle
-    from trainer.formulas import publish
-    from trainer.models.catalog import FAMILIES
-
-    folders = {kind: tmp_path_factory.mktemp(kind) for kind in PUBLISHED}
-    for kind, folder in folders.items():
-        write_bundle(folder, publish(FAMILIES[kind]).package.files)
-    return folders | {kind: bundle_of(kind) for kind in LEARNED if kind != "auto"}  # which picks from the others
-
-
-@pytest.fixture(scope="module")
-def replay(tmp_path_factory, bundles):
+def replay(tmp_path_factory, bundle_of):
     """Arguments that replay two hours, with gaps and smoke, through a model of each kind."""
     folder, random, messages = tmp_path_factory.mktemp("arm"), np.random.default_rng(0), []
     for step in range(12):
@@ -59,7 +48,7 @@ def replay(tmp_path_factory, bundles):
             values = {"pm25": random.lognormal(2.5, 1.2), "temperature": random.normal(15, 5)}
             values |= {"pm25_cf1": values["pm25"]} | ({"humidity": random.uniform(30, 95)} if device else {})
             messages.append((T0 + 600 * step, f"air/{device}", values))
-    sensors = {kind: {"topic": "air/{device}", "bundle": bundle} for kind, bundle in bundles.items()}
+    sensors = {kind: {"topic": "air/{device}", "bundle": bundle_of(kind)} for kind in KINDS}
     config = write_config(folder, sensors=sensors, max_devices=10)
     return ["replay", "--config", config, write_capture(folder, messages)], len(sensors) * len(messages)
 

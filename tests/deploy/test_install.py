@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests.rigs.gateway import reading
 from tests.rigs.programs import eventually
-from tests.rigs.service import INSTALL, new_pi, reading
+from tests.rigs.service import INSTALL, new_pi
 
 OPERATORS_FILES = "cd /etc/calibrair; find . -type f | sort | xargs sha256sum; cat /var/lib/calibrair/identity.json"
 

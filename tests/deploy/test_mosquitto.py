@@ -6,10 +6,9 @@ import shutil
 import pytest
 
 from tests.rigs.broker import Mosquitto
-from tests.rigs.gateway import Gateway
+from tests.rigs.gateway import Gateway, reading
 from tests.rigs.machine import CHECKOUT
 from tests.rigs.programs import eventually
-from tests.rigs.service import reading
 
 
 @pytest.mark.parametrize("qos", [0, 1])

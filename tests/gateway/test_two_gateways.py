@@ -6,9 +6,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests.rigs.gateway import Gateway
+from tests.rigs.gateway import Gateway, reading
 from tests.rigs.programs import eventually, free_port, require
-from tests.rigs.service import reading
 
 AREAS = ("north", "south")
 

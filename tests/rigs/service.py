@@ -1,6 +1,5 @@
 """The gateway as deploy/install.sh sets it up, on a private machine."""
 
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,16 +8,10 @@ import yaml
 
 from tests.rigs.broker import Mosquitto
 from tests.rigs.formulas import mean_bundle
-from tests.rigs.gateway import iso
 from tests.rigs.machine import Machine
 from tests.rigs.programs import eventually
 
 INSTALL = "/checkout/deploy/install.sh"
-START = (time.time() // 3600 - 5) * 3600
-
-
-def reading(minute, pm25):
-    return {"time": iso(START + 60 * minute), "pm25": pm25, "temperature": 20, "humidity": 50}
 
 
 class Pi(Machine):

@@ -9,9 +9,10 @@ import pytest
 
 from gateway.core.manifest import Provenance
 from tests.rigs.certificates import Authority
+from tests.rigs.gateway import reading
 from tests.rigs.machine import CHECKOUT
 from tests.rigs.programs import eventually, free_port, require
-from tests.rigs.service import INSTALL, new_pi, reading
+from tests.rigs.service import INSTALL, new_pi
 
 
 @pytest.fixture(scope="module")

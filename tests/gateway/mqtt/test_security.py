@@ -3,7 +3,6 @@
 import json
 import socket
 import subprocess
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,17 +10,12 @@ import pytest
 
 from tests.rigs.broker import ROOMY, Mosquitto
 from tests.rigs.certificates import Authority
-from tests.rigs.gateway import Gateway, command, iso, write_config
+from tests.rigs.gateway import Gateway, command, reading, write_config
 from tests.rigs.programs import eventually, free_port, require
 
 SECRET = "hunter2 ä#"
 LOGIN = {"username": "calibrair", "password": SECRET}
-START = time.time() // 1 - 3600
 RECORDING = {"air": {"topic": "air/{device}"}}
-
-
-def reading(second=0):
-    return {"time": iso(START + second), "pm25": 10, "temperature": 20, "humidity": 50}
 
 
 def passwords(folder, password=SECRET):
@@ -69,7 +63,7 @@ def test_a_backlog_and_a_burst_get_through(tmp_path, guarded, sensors, ours, way
     broker = guarded(listener + (passwords(tmp_path) if "password" in way else "allow_anonymous true\n"))
     client = broker.client("calibrated/#")
     # Some payloads span several TLS records, whose remains `select` does not show.
-    padded = (reading(n // 50) | {"note": "x" * (0 if n % 100 else 40_000)} for n in range(2 * count))
+    padded = (reading(n // 50, 10) | {"note": "x" * (0 if n % 100 else 40_000)} for n in range(2 * count))
     messages = [(f"air/{n % 50}", payload) for n, payload in enumerate(padded)]
 
     with Gateway(tmp_path, port, mqtt=mqtt, sensors=sensors) as gateway:
@@ -125,7 +119,7 @@ def test_a_refused_login_is_reported_kept_secret_and_cured_by_a_reload(tmp_path,
         gateway.reload()
         client = broker.client("#")
         eventually(lambda: client.messages)
-        client.send("air/roof", reading())
+        client.send("air/roof", reading(0, 10))
         client.await_values(1)
 
         shown = [gateway.get("/metrics"), gateway.get("/status"), command("check", "--config", gateway.config).output]
@@ -142,13 +136,13 @@ def test_the_documented_permissions_suffice_and_a_refused_value_is_reported(tmp_
     client = broker.client("calibrated/#", "homeassistant/#")
     with Gateway(tmp_path, port, mqtt=LOGIN, sensors=sensors, home_assistant=True) as gateway:
         gateway.start()
-        client.send("air/roof", reading())
+        client.send("air/roof", reading(0, 10))
         client.await_values(1)
         assert gateway.metric("broker_refused_messages_total") == 0
 
         gateway.configure(mqtt=LOGIN, sensors=sensors, output={"topic": "forbidden/{device}"})
         gateway.reload()
-        client.send("air/roof", reading(1))
+        client.send("air/roof", reading(1, 10))
         gateway.await_log("refused a message on 'forbidden/roof' (not authorized)")
         assert gateway.metric("broker_refused_messages_total") == 1
 
@@ -171,7 +165,7 @@ def test_a_refused_subscription_is_reported_and_the_others_are_served(tmp_path, 
         gateway.start().await_log("refused the subscription to 'private/+'; allow this user to read it")
         assert gateway.metric("broker_refused_subscriptions") == 1
         client = broker.client("calibrated/#")
-        client.send("air/roof", reading())
+        client.send("air/roof", reading(0, 10))
         client.await_values(1)
         recording = command("record", "--config", gateway.config, "--seconds", 20)
         assert (recording.exit_code, "refused the subscription" in recording.output) == (1, True)

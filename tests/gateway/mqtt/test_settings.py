@@ -29,8 +29,7 @@ def refusal(path):
 @pytest.mark.parametrize(
     ("mqtt", "expected"),
     [
-        ("{username: u, password: 0123}", "mqtt.password: must be text; put it in quotes"),
-        ("{username: 007}", "mqtt.username: must be text; put it in quotes"),
+        ("{username: u, password: yes}", "mqtt.password: must be text; put it in quotes"),
         ("{username: u, password: {hunter2}}", "put it in quotes"),
         ("\n  username: u\n  password: #hunter2", "put it in quotes"),
         ("\n  username: u\n  password: &hunter2", "put it in quotes"),
@@ -68,6 +67,12 @@ def test_a_mistake_is_named_and_the_password_is_not(config, mqtt, expected):
 )
 def test_the_address(config, mqtt, address):
     assert load_config(config(mqtt)).mqtt.address == address
+
+
+@pytest.mark.parametrize("typed", ["1234", "0123", "1.10", "1_000", "12:30"])
+def test_a_login_that_looks_like_a_number_stays_as_typed(config, typed):
+    login = load_config(config(f"\n  username: {typed}\n  password: {typed}")).mqtt.login()
+    assert (login.broker.username, login.password) == (typed, typed)
 
 
 @pytest.mark.parametrize("saved", ["{}", "{}\n", "{}\r\n", "\ufeff{}\r\n\r\n", "\n{}\n"])
