@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.datasets import example, folder_argument
+from benchmarks.markdown import print_table
 from gateway.core.arrays import Floats, Ints
 from gateway.core.calibrator import Estimates
 from gateway.core.devices import Devices
@@ -90,11 +91,12 @@ def _decline(signal: Floats, days: Floats) -> Floats:
 
 def denver_trials(fleet: Fleet) -> Iterator[Trial]:
     """Five units at three sites, for nine months."""
-    days, triples = (40, 80, 120, 160, 200, 240), list(combinations(range(5), 3))
+    days, weeks = (40, 80, 120, 160, 200, 240), range(35, 270, 7)
+    triples = list(combinations(range(5), 3))
     yield from (fleet.started("Untouched, from six starting days", day) for day in (0, 20, 50, 80, 120, 160))
     yield from (Trial("Untouched, every group of three", fleet.signals[list(units)]) for units in triples)
-    yield from (fleet.started("Untouched, the weeks given smoke below", 0, day + 7, day) for day in days)
-    yield from (fleet.smoke(day, 7) for day in days)
+    yield from (fleet.started("Untouched, week by week", 0, day + 7, day) for day in weeks)
+    yield from (fleet.smoke(day, 7) for day in weeks)
     yield from fleet.faults("Gain x0.7", _loss, days)
     yield from fleet.faults("Gain x1.45", lambda signal, _: signal * 1.45, days[::2])
     yield from fleet.faults("Offset +5 µg/m³", lambda signal, _: signal + 5, days[::2])
@@ -134,7 +136,7 @@ def run(manifest: Manifest, trials: Sequence[Trial]) -> list[Ints]:
     return np.split(flags, np.cumsum([len(trial.signals) for trial in trials])[:-1])
 
 
-def summarize(trials: Sequence[Trial], results: Sequence[Ints]) -> Iterator[str]:
+def summarize(trials: Sequence[Trial], results: Sequence[Ints]) -> Iterator[list[str]]:
     """Yield a table row for each kind of trial."""
     rows = []
     for (name, signals, start, unit), flags in zip(trials, results, strict=True):
@@ -151,7 +153,7 @@ def summarize(trials: Sequence[Trial], results: Sequence[Ints]) -> Iterator[str]
         if len(delays := group["delay"].dropna().to_numpy()):
             median, most = np.quantile(delays, [0.5, 0.9], method="higher")
             cells[3:] = str(np.isfinite(delays).sum()), f"{median:.1f}", f"{most:.1f}", f"{group['kept'].mean():.0%}"
-        yield f"| {' | '.join(cells)} |"
+        yield cells
 
 
 def _ispra_gas(folder: Path, column: str) -> Colocation:
@@ -173,11 +175,8 @@ def main(folder: Path) -> None:
     ):
         fleet = Fleet.of(colocation, training_days)
         trials = list(plan(fleet))
-        click.echo(
-            f"\n| {title} | Trials | Sound readings flagged | Found | Median days | 90th percentile | Flag then on |"
-        )
-        click.echo("|---" * 7 + "|")
-        click.echo("\n".join(summarize(trials, run(fleet.manifest, trials))))
+        header = [title, "Trials", "Sound readings flagged", "Found", "Median days", "90th percentile", "Flag then on"]
+        print_table(title, header, summarize(trials, run(fleet.manifest, trials)))
 
 
 if __name__ == "__main__":

@@ -7,14 +7,15 @@ import numpy as np
 from gateway.core.arrays import Bools, Ints
 from gateway.core.calibrator import Estimates
 from gateway.core.devices import Devices
+from gateway.core.entries import has
 from gateway.core.manifest import Manifest
 from gateway.core.monitoring import References
 from gateway.core.quality import SIGNAL_FAULTS, Quality
-from gateway.core.readings import Batch
+from gateway.core.readings import DAY, HOUR, Batch
 from gateway.core.state import State
 from gateway.drift.adjustments import Adjustments, Origin
 from gateway.drift.agreement import SCORES, agreement
-from gateway.drift.pairs import Paired, Pairs
+from gateway.drift.pairs import KEPT_HOURS, Paired, Pairs
 from gateway.drift.refit import refit
 from gateway.drift.settings import Colocated
 
@@ -22,6 +23,8 @@ MIN_HOURS = 72
 RAISE_COVERAGE = 0.5
 CLEAR_COVERAGE = 0.6
 """Of the interval, which should hold the reference 90% of the time."""
+DRIFT_LEAD = 5 * DAY
+"""How long before its flag a drift may have begun."""
 
 _ORIGINS = {"none": Origin.NONE, "device": Origin.DEVICE, "group": Origin.GROUP}
 
@@ -41,6 +44,7 @@ class Colocation:
         """By `agreement.SCORES`, for the devices in `slots`."""
         self.newest = state.timestamps("colocation/newest")
         """The end of the newest period that the reference has reported."""
+        self._drift_from, self._drift_until = (state.timestamps(f"colocation/drift_{end}") for end in ("from", "until"))
         self._has_news = state.per_device("colocation/has_news", np.bool_)
         self._in_error = state.per_device(f"colocation/{manifest.model_id}/in_error", np.bool_)
         self._mode = np.full(state.capacity, -1, np.int8)
@@ -54,13 +58,10 @@ class Colocation:
     def observe(self, batch: Batch, estimates: Estimates, flags: Ints) -> None:
         """Keep the values of co-located devices, given all the flags that they carry."""
         self._follow_devices()
-        modes = self._mode[batch.slots]
-        if len(rows := np.flatnonzero((modes >= 0) & ~np.isnan(estimates.value))):
+        if len(rows := np.flatnonzero((self._mode[batch.slots] >= 0) & ~np.isnan(estimates.value))):
             gain, offset = self._adjustments.of(batch.slots[rows])
             plain = np.array([estimates.value[rows], estimates.lower[rows], estimates.upper[rows]])
-            # A drifting unit needs its own adjustment most of all, but must not pass it on to its group.
-            unfit = SIGNAL_FAULTS.value | (modes[rows] == Origin.GROUP) * Quality.DRIFT.value
-            model = np.where(flags[rows] & unfit, np.nan, plain[0])
+            model = np.where(has(flags[rows], SIGNAL_FAULTS), np.nan, plain[0])
             columns = np.vstack([model, np.maximum(plain * gain + offset, self._floor)]).T
             self._pairs.add_values(Batch(batch.slots[rows], batch.times[rows], columns))
 
@@ -78,8 +79,8 @@ class Colocation:
         """Drop the pairs of devices whose values have changed their meaning."""
         self._pairs.forget(slots)
 
-    def review(self, now: float, slots: Ints, labels: Ints) -> Bools:
-        """Score and refit. Of all `slots`, whose groups are `labels`, mark those that the reference contradicts."""
+    def review(self, now: float, slots: Ints, labels: Ints, flags: Ints) -> Bools:
+        """Score and refit. Of all `slots`, with their groups and flags, mark those that the reference contradicts."""
         self._follow_devices()
         rows = np.flatnonzero(self._mode[slots] >= 0)
         if len(beside := slots[rows]):
@@ -89,6 +90,7 @@ class Colocation:
             limit = np.where(self._in_error[beside], CLEAR_COVERAGE, RAISE_COVERAGE)
             self._in_error[beside] = (hours >= MIN_HOURS) & (coverage < limit)
             self._withdraw(slots, labels)
+            self._mask_drift(now, beside, has(flags[rows], Quality.DRIFT), paired)
             self._adjust(paired, rows, slots, labels)
             self._has_news[beside] = False
         return self._in_error[slots] & (self._mode[slots] >= 0)
@@ -99,6 +101,14 @@ class Colocation:
             self._slots, self._changes = self.slots(), self._devices.changes
             self._mode[self._slots] = [self._modes[self._devices.names[slot]] for slot in self._slots]
             self._pairs.seat(self._slots)
+
+    def _mask_drift(self, now: float, beside: Ints, drifting: Bools, paired: Paired) -> None:
+        """Keep a unit's drift out of its group's adjustment, back to before it was found. Its own should follow it."""
+        self._drift_until[beside[drifting]] = now
+        self._drift_from[beside[now - self._drift_until[beside] > KEPT_HOURS * HOUR]] = now
+        times = now - np.arange(KEPT_HOURS, 0, -1) * HOUR
+        spoiled = (times >= self._drift_from[beside, None] - DRIFT_LEAD) & (times < self._drift_until[beside, None])
+        paired.model[spoiled & (self._mode[beside, None] == Origin.GROUP)] = np.nan
 
     def _withdraw(self, slots: Ints, labels: Ints) -> None:
         """Undo what the config no longer asks for."""

@@ -12,6 +12,7 @@ from gateway.core.rings import Rings
 from gateway.core.state import State
 from gateway.drift.bands import CLEAN, MIN_HOURS, POLLUTED, Bands, split
 from gateway.drift.baseline import MAX_SCATTER, Baseline
+from gateway.drift.consensus import Standing, beyond_majority, consensus_of
 from gateway.drift.near_zero import near_zero
 from gateway.drift.ranks import MIN_GROUP, Groups
 from gateway.drift.scale import Scale, is_particles
@@ -80,14 +81,16 @@ class Peers:
         gain, offset = self.baseline.line(slots)
         own = np.divide(signal - offset, gain, dtype=np.float32)
         hours = np.count_nonzero(own == own, axis=1)
-        voters, trusted = self._voters(slots, groups, hours)
-        consensus = groups.median(_only(trusted, own)) + 0 * own  # with a gap wherever the device has one
+        flagged = (self.since[slots] > 0) | (self.verdict[slots] == Verdict.FAULTY)
+        known = np.logical_and.reduce(self.baseline.days[slots] > 0, axis=1)
+        standing = Standing(hours > WINDOW_HOURS / 2, known, flagged, self._is_suspect(slots))
+        consensus = consensus_of(own, groups, standing)
 
         faulty = broken | (dead := self._find_dead(slots, signal, consensus, offset + gain * consensus))
         self._faulty_until[slots[faulty]] = now
         self._blank_faults(now, slots, consensus)
         bands = split(own, consensus, self._scale.noise)
-        drifting = self._decide(now, slots, self._score(slots, bands, groups, voters), faulty)
+        drifting = self._decide(now, slots, self._score(slots, bands, groups, standing), faulty)
         shared_hours = np.count_nonzero(consensus == consensus, axis=1)
         self._explain(slots, bands, faulty, hours, shared_hours, groups.total((hours > 0) & ~faulty))
         self.baseline.learn(now, slots, bands, (shared_hours >= FIRST_HOURS) & ~self._is_suspect(slots))
@@ -99,19 +102,6 @@ class Peers:
             self.baseline.forget(moved)
             self.since[moved] = self._streak[moved] = 0
             self._group[slots] = labels
-
-    def _voters(self, slots: Ints, groups: Groups, hours: Ints) -> tuple[Bools, Bools]:
-        """Return who counts toward a majority, and who shapes the consensus, which suspects do not.
-
-        Newcomers and flagged devices do neither. Nobody is left out where too few would remain.
-        """
-
-        def quorum(wanted: Bools, otherwise: Bools) -> Bools:
-            return np.where(groups.total(wanted & (hours > WINDOW_HOURS / 2)) >= MIN_GROUP, wanted, otherwise)
-
-        flagged = (self.since[slots] > 0) | (self.verdict[slots] == Verdict.FAULTY)
-        voters = quorum((self.baseline.days[slots, CLEAN] > 0) & ~flagged, np.ones(len(slots), np.bool_))
-        return voters, quorum(voters & ~self._is_suspect(slots), voters)
 
     def _is_suspect(self, slots: Ints) -> Bools:
         suspect: Bools = (self.since[slots] > 0) | (np.fmax(*self.scores[slots].T) > SUSPECT_SCORE)
@@ -135,11 +125,11 @@ class Peers:
             ages = np.arange(WINDOW_HOURS, 0, -1)
             consensus[rows] = np.where(ages <= sound_hours[rows, None], consensus[rows], np.nan)
 
-    def _score(self, slots: Ints, bands: Bands, groups: Groups, voters: Bools) -> Floats:
+    def _score(self, slots: Ints, bands: Bands, groups: Groups, standing: Standing) -> Floats:
         """Measure each band's departure against its threshold."""
         days = self.baseline.days[slots]
         departure = np.where(days > 0, bands.departure, np.float32("nan"))
-        from_majority = groups.beyond_majority(departure, _only(voters, departure))
+        from_majority = beyond_majority(departure, groups, standing)
         threshold = np.hypot(LEAST_CHANGE, (SCATTERS + YOUNG_SCATTERS / np.maximum(days, 1)) * bands.scatter)
         scores: Floats = np.minimum(np.abs(departure), from_majority / MAJORITY_SHARE) / threshold
         self.scores[slots] = scores
@@ -175,9 +165,3 @@ class Peers:
             Verdict.CLEAN_AIR: ~unlearned[:, CLEAN] & np.isnan(bands.departure[:, POLLUTED]),
         }
         self.verdict[slots] = np.select([*verdicts.values()], [*verdicts], Verdict.LEARNING)
-
-
-def _only(rows: Bools, values: Tensor) -> Tensor:
-    kept = values.copy()
-    kept[~rows] = np.nan
-    return kept

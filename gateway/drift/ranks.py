@@ -34,26 +34,27 @@ class Groups:
         """Return, for each device, the sum over its group."""
         return np.bincount(self._group, values, self._count).astype(np.float64)[self._group]
 
-    def median(self, values: Tensor) -> Tensor:
-        """Return, for each cell of (devices, columns), its group's median. NaN if under `MIN_GROUP` have a value."""
-        low, high = self._middle(values)
+    def median(self, values: Tensor) -> tuple[Tensor, Ints]:
+        """Return, for each cell of (devices, columns), its group's median, and how many values that rests on."""
+        low, high, counts = self._middle(values)
         medians: Tensor = ((low + high) / 2)[self._group]
-        return medians
+        return medians, counts[self._group]
 
     def beyond_majority(self, values: Tensor, votes: Tensor) -> Tensor:
-        """Return how far each value lies from more than half of its group's votes, all on the same side of it."""
-        low, high = self._middle(votes)
+        """Return how far each value lies to one side of over half of its group's votes. NaN with too few votes."""
+        low, high, counts = self._middle(votes)
+        low[counts < MIN_GROUP] = np.nan
         beyond: Tensor = np.abs(values - values.clip(low[self._group], high[self._group]))
         return beyond
 
-    def _middle(self, values: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the lower and the upper median of each group and column."""
+    def _middle(self, values: Tensor) -> tuple[Tensor, Tensor, Ints]:
+        """Return the lower median, the upper median and the count of each group and column."""
         padded = np.vstack([values, np.full((1, values.shape[1]), np.nan, np.float32)])
         low, high = np.empty((2, self._count, values.shape[1]), np.float32)
+        counts = np.empty(low.shape, np.int64)
         for groups, members in self._tables:
             ordered = np.sort(padded[members], axis=1)
-            counts = np.count_nonzero(ordered == ordered, axis=1)
+            counts[groups] = found = np.count_nonzero(ordered == ordered, axis=1)
             rows, columns = np.arange(len(groups))[:, None], np.arange(values.shape[1])
-            for middle, places in ((low, (counts - 1) // 2), (high, counts // 2)):
-                middle[groups] = np.where(counts >= MIN_GROUP, ordered[rows, places, columns], np.nan)
-        return low, high
+            low[groups], high[groups] = ordered[rows, (found - 1) // 2, columns], ordered[rows, found // 2, columns]
+        return low, high, counts

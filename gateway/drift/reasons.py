@@ -69,10 +69,14 @@ def _stuck(stuck: Stuck, names: tuple[str, ...], slot: int) -> str:
 
 
 def _drift(peers: Peers | None, unit: str | None, slot: int) -> str:
-    if not peers or math.isnan(change := peers.change[slot, peers.band[slot]]):
+    if not peers or math.isnan(peers.change[slot, peers.band[slot]]):
         return "had drifted from its peers when they could last be compared"
-    size = f"{abs(change):.0%}" if peers.band[slot] == POLLUTED else _amount(abs(change), unit)
-    return f"reads {size} {'higher' if change > 0 else 'lower'} than it used to, against its peers"
+    ratio, difference = peers.change[slot].tolist()
+    gain = f"{abs(ratio):.0%} {'higher' if ratio > 0 else 'lower'}"
+    offset = f"{_amount(abs(difference), unit)} {'higher' if difference > 0 else 'lower'}"
+    both = f"{gain} in polluted air and {offset} in clean air"
+    change = both if peers.scores[slot].min() > 1 else gain if peers.band[slot] == POLLUTED else offset
+    return f"reads {change} than it used to, against its peers"
 
 
 def _reference_error(monitor: Monitor, slot: int) -> str:

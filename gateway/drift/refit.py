@@ -16,11 +16,13 @@ TRIAL_LAG = 24
 """Each past hour is predicted from the pairs that were at least this many hours older."""
 MIN_TRIALS = 12
 MIN_SAVING = 0.02
-"""The share of the squared error that an adjustment must save."""
+"""The share of the squared error that an adjustment must save, plus `_LUCK` over the number of trials."""
 MIN_CORRELATION = 0.3
 """Below this, of late, the device is not measuring the reference's air, or one of the two is broken."""
+_LUCK = 4
 _PRIOR_PAIRS = 12
 _WILD_SPREADS = 5
+_FROZEN_HOURS = 3
 
 
 class Refit(NamedTuple):
@@ -42,7 +44,7 @@ def refit(model: Floats, reference: Floats, pools: Bools, *, max_offset: float, 
         long, short = _Moments.of(moments, GAIN_HALF_LIFE), _Moments.of(moments, OFFSET_HALF_LIFE)
         # Where the model varies little more than it errs, as in clean air, the slope is mostly noise. Left alone, it
         # would flatten the next smoke.
-        doubt = (long.xx - 2 * long.xy + long.yy - (long.xy - long.xx) ** 2 / long.xx) / 4
+        doubt = long.yy - long.xy**2 / long.xx
         evidence = long.pairs / (long.pairs + _PRIOR_PAIRS)
         gain = np.nan_to_num(1 + evidence * (long.xy - long.xx) / (long.xx + doubt), nan=1).clip(*GAINS)
         offset = np.nan_to_num(short.y - gain * short.x).clip(-max_offset, max_offset)
@@ -57,7 +59,8 @@ def refit(model: Floats, reference: Floats, pools: Bools, *, max_offset: float, 
         np.bincount(pool, each.sum(axis=1), len(pools))
         for each in (weights * (adjusted - truth) ** 2, weights * (plain - truth) ** 2, tried)
     )
-    return Refit(gain[:, -1], offset[:, -1], error < (1 - MIN_SAVING) * plain_error, follows & (trials >= MIN_TRIALS))
+    helps = error < (1 - MIN_SAVING - _LUCK / np.maximum(trials, 1)) * plain_error
+    return Refit(gain[:, -1], offset[:, -1], helps, follows & (trials >= MIN_TRIALS))
 
 
 class _Moments(NamedTuple):
@@ -83,9 +86,11 @@ def _weights(hours: int, half_life: float) -> Floats:
 
 
 def _plausible(model: Floats, reference: Floats) -> Bools:
-    """Leave out gaps, and the rare wild pair: a monitor's error code, a span check, an insect."""
+    """Leave out gaps, a frozen feed, and the rare wild pair: a monitor's error code, a span check, an insect."""
     error = reference - model
     (low, middle, high), _ = quantiles(error.astype(np.float32), 0.1, 0.5, 0.9)
     room = _WILD_SPREADS * (high - low)[:, None] + np.minimum(np.abs(model), np.abs(reference))
     plausible: Bools = np.abs(error - middle[:, None]) <= room
+    repeats = np.lib.stride_tricks.sliding_window_view(reference[:, 1:] == reference[:, :-1], _FROZEN_HOURS, axis=1)
+    plausible[:, _FROZEN_HOURS:] &= ~repeats.all(axis=2)
     return plausible

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from gateway.drift.ranks import Groups, quantiles
+
+
+def gappy(random, *shape):
+    return np.where(random.random(shape) < 0.3, np.nan, random.normal(size=shape)).astype(np.float32)
+
+
+@pytest.mark.filterwarnings("ignore:All-NaN")
+@pytest.mark.parametrize("seed", range(5))
+def test_quantiles_match_numpy(seed):
+    values = gappy(np.random.default_rng(seed), 200, 1 + 3 * seed)
+    found, counts = quantiles(values, 0, 0.25, 0.5, 1)
+    np.testing.assert_array_equal(found, np.nanquantile(values, [0, 0.25, 0.5, 1], axis=1, method="nearest"))
+    np.testing.assert_array_equal(counts, np.isfinite(values).sum(axis=1))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_groups_of_mixed_sizes_match_a_plain_loop(seed):
+    random = np.random.default_rng(seed)
+    labels, values = random.geometric(0.15, 120) * 1000, gappy(random, 120, 3)
+    groups = Groups(labels)
+    (medians, counts), beyond = groups.median(values), groups.beyond_majority(values, values)
+    for (row, column), value in np.ndenumerate(values):
+        votes = values[labels == labels[row], column]
+        votes = votes[np.isfinite(votes)]
+        assert counts[row, column] == len(votes)
+        if len(votes) < 3:
+            assert np.isnan(beyond[row, column])
+            continue
+        assert medians[row, column] == pytest.approx(np.median(votes), abs=1e-6)
+        if np.isfinite(value):
+            sides = (np.sort(side)[::-1][len(votes) // 2] for side in (votes - value, value - votes))
+            assert beyond[row, column] == pytest.approx(max(0, *sides), abs=1e-6)

@@ -1,0 +1,77 @@
+from fnmatch import fnmatchcase
+
+import numpy as np
+import orjson
+
+from gateway import status
+from gateway.core.readings import DAY
+from gateway.drift.problems import Problem
+from gateway.drift.reasons import ACTIONS
+from tests.rigs.watched import Watched, air, entries_of, sensed
+
+
+def rendered(watched, later=0):
+    return status.render(orjson.loads(orjson.dumps(status.report([watched.fleet], watched.now + later))))
+
+
+def test_units_are_ranked_with_their_reasons():
+    truth = air(9)
+    signals = sensed(truth, ["fine", "good", "well", "ok", "dim", "dimmer", "lifted", "blocked", "gone", "pinned"])
+    for name, gain in (("dim", 0.65), ("dimmer", 0.4), ("blocked", 0)):
+        signals[name][96:] *= gain
+    signals["lifted"][96:] += 30
+    signals["gone"][-72:], signals["pinned"][-9:] = np.nan, 999.9
+    watched = Watched().feed(entries_of(signals, humidity={"dim": np.full(len(truth), 100)}))
+    lines = rendered(watched).splitlines()
+    expected = [
+        "Units to visit: 6 of 10",
+        "1. air/blocked reads near zero while its peers see pollution.",
+        "2. air/pinned is at the top of its range in 100% of recent readings.",
+        "3. air/gone has sent nothing for 3 days.",
+        "4. air/lifted reads 1??% higher in polluted air and [23]* µg/m³ higher in clean air than it used to, *",
+        "5. air/dimmer reads [56]?% lower *than it used to, against its peers.",
+        "6. air/dim reads 3?% lower than it used to, against its peers.",
+        "It also has read 98% humidity or more for 9 days.",
+    ]
+    found = [line.strip() for line in lines[:15] if line.strip() not in ACTIONS.values()]
+    assert [line for line, pattern in zip(found, expected, strict=True) if not fnmatchcase(line, pattern)] == []
+    assert ACTIONS.keys() == set(Problem)
+
+
+def test_the_table_gives_last_seen_value_and_flags_and_says_what_cannot_be_judged():
+    watched = Watched().feed(entries_of({"roof": [12.5], "yard": [300]}))
+    assert rendered(watched, later=30).splitlines() == [
+        "No unit needs a visit.",
+        "",
+        "DEVICE    LAST SEEN  VALUE       PEERS          FLAGS",
+        "air/roof  30 s ago   12.5 µg/m³  too few peers",
+        "air/yard  30 s ago   300 µg/m³   too few peers  out_of_range",
+        "",
+        "Cannot judge drift for 2 air devices: it takes three working devices in a group.",
+        "The model is out of its depth for 1 air device: most readings lie outside its training range.",
+    ]
+
+
+def test_a_silent_network_shows_no_values_and_sends_nobody_out():
+    text = rendered(Watched().feed(entries_of({"roof": [12.5], "yard": [300]})), later=3 * DAY)
+    assert text.startswith("Every device is silent.")
+    assert "µg" not in text
+    assert "out_of_range" not in text
+
+
+def test_a_reference_error_and_an_adjustment_are_spelled_out():
+    truth = air(5)
+    entries = entries_of({"a": truth + 9}, reference=truth, late=1)
+    site = {"topic": "reference", "beside": "a"}
+    assert "adjusted (x1.00 -9)" in rendered(Watched(reference=site).feed(entries))
+    text = rendered(Watched(reference=site | {"adjust": "none"}).feed(entries))
+    assert "only 0% of the time (bias 9 µg/m³, RMSE 9 µg/m³)" in text
+
+
+def test_a_name_cannot_steer_the_terminal():
+    text = rendered(Watched().feed(entries_of({"süd\x1b[2J\n": [1]})))
+    assert "air/süd\\x1b[2J\\n" in text
+
+
+def test_an_empty_gateway_says_what_to_try():
+    assert "gateway record" in rendered(Watched())
