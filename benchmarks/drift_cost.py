@@ -53,7 +53,7 @@ def measure(size: int, groups: int) -> list[str]:
         picked = random.integers(size, size=rows)
         return 1000 * milliseconds(partial(monitor.observe, batch[picked], estimates[picked]), 200)
 
-    fleet.process([Entry(name, now, now, 0, {"pm25": level}) for name in fleet.devices.names])
+    fleet.process([Entry(name, now, now, 0, {"pm25": 15.0}) for name in fleet.devices.names])
     devices = Devices(state := State(1), {})
     before = sum(array.nbytes for array in state.snapshot(1).values())
     Monitor(state, devices, manifest, sensor, ())

@@ -17,10 +17,9 @@ class Quality(IntFlag):
     NEAR_ZERO = 1 << 7
     HUMIDITY_SATURATED = 1 << 8
     CHANNELS_DISAGREE = 1 << 9
-    UNFAMILIAR = 1 << 10
-    DRIFT = 1 << 11
-    REFERENCE_ERROR = 1 << 12
-    ADJUSTED = 1 << 13
+    DRIFT = 1 << 10
+    REFERENCE_ERROR = 1 << 11
+    ADJUSTED = 1 << 12
 
 
 SIGNAL_FAULTS = Quality.SATURATED | Quality.STUCK | Quality.NEAR_ZERO | Quality.CHANNELS_DISAGREE

@@ -6,12 +6,12 @@ from gateway.core.arrays import Bools, Ints, Tensor
 from gateway.core.readings import DAY
 from gateway.core.state import State
 from gateway.drift.bands import CLEAN, POLLUTED, Bands
-from gateway.drift.ranks import quantiles
+from gateway.drift.ranks import PART, quantiles
 
 LEARNING_DAYS = 45
 MAX_SCATTER = 0.3
 """A day on which the device did not follow its peers more closely than this teaches nothing."""
-_GAINS = (0.2, 5)
+_GAINS = (0.1, 10)
 _OFFSET_PENALTY = 0.003
 """Where the two bands are at nearly one level, a difference is put down to gain."""
 
@@ -54,7 +54,9 @@ class Baseline:
             self._points[slots[rows], band, :, days[rows, band]] = points[rows, band]
             self.days[slots[rows], band] += 1
             times[slots[rows]] = now
-        self._fit(slots[due.any(axis=1)])
+        learners = slots[due.any(axis=1)]
+        for first in range(0, len(learners), PART):
+            self._fit(learners[first : first + PART])
 
     def _fit(self, slots: Ints) -> None:
         days = self.days[slots, :, None, None]

@@ -16,6 +16,7 @@ from gateway.core.state import State
 from gateway.drift.adjustments import Adjustments, Origin
 from gateway.drift.agreement import SCORES, agreement
 from gateway.drift.pairs import KEPT_HOURS, Paired, Pairs
+from gateway.drift.ranks import Groups
 from gateway.drift.refit import refit
 from gateway.drift.settings import Colocated
 
@@ -41,7 +42,7 @@ class Colocation:
         self._max_offset = (manifest.target.high - manifest.target.low) / 2
         self._floor = 0.0 if manifest.non_negative else -np.inf
         self.scores = state.per_device(f"colocation/{manifest.model_id}/scores", np.float32, len(SCORES))
-        """By `agreement.SCORES`, for the devices in `slots`."""
+        """By `agreement.SCORES`, for devices that are beside a reference."""
         self.newest = state.timestamps("colocation/newest")
         """The end of the newest period that the reference has reported."""
         self._drift_from, self._drift_until = (state.timestamps(f"colocation/drift_{end}") for end in ("from", "until"))
@@ -50,8 +51,13 @@ class Colocation:
         self._mode = np.full(state.capacity, -1, np.int8)
         self._slots, self._changes = np.empty(0, np.int64), -1
 
-    def slots(self) -> Ints:
-        """Return the devices that the config puts beside a reference, in its order."""
+    def is_beside(self, slots: Ints) -> Bools:
+        """Mark the devices that the config puts beside a reference."""
+        beside = np.zeros(len(self._mode), np.bool_)
+        beside[self._listed()] = True
+        return beside[slots]
+
+    def _listed(self) -> Ints:
         found = map(self._devices.slots.get, self._modes)
         return np.array([slot for slot in found if slot is not None], np.int64)
 
@@ -79,7 +85,7 @@ class Colocation:
         """Drop the pairs of devices whose values have changed their meaning."""
         self._pairs.forget(slots)
 
-    def review(self, now: float, slots: Ints, labels: Ints, flags: Ints) -> Bools:
+    def review(self, now: float, slots: Ints, groups: Groups, flags: Ints) -> Bools:
         """Score and refit. Of all `slots`, with their groups and flags, mark those that the reference contradicts."""
         self._follow_devices()
         rows = np.flatnonzero(self._mode[slots] >= 0)
@@ -89,16 +95,16 @@ class Colocation:
             hours, coverage = scores[:, SCORES.index("hours")], scores[:, SCORES.index("coverage")]
             limit = np.where(self._in_error[beside], CLEAR_COVERAGE, RAISE_COVERAGE)
             self._in_error[beside] = (hours >= MIN_HOURS) & (coverage < limit)
-            self._withdraw(slots, labels)
+            self._withdraw(slots, groups)
             self._mask_drift(now, beside, has(flags[rows], Quality.DRIFT), paired)
-            self._adjust(paired, rows, slots, labels)
+            self._adjust(paired, rows, slots, groups.labels)
             self._has_news[beside] = False
         return self._in_error[slots] & (self._mode[slots] >= 0)
 
     def _follow_devices(self) -> None:
         if self._changes != self._devices.changes or not self._pairs.is_seated(self._slots):
             self._mode[self._slots] = -1
-            self._slots, self._changes = self.slots(), self._devices.changes
+            self._slots, self._changes = self._listed(), self._devices.changes
             self._mode[self._slots] = [self._modes[self._devices.names[slot]] for slot in self._slots]
             self._pairs.seat(self._slots)
 
@@ -110,10 +116,10 @@ class Colocation:
         spoiled = (times >= self._drift_from[beside, None] - DRIFT_LEAD) & (times < self._drift_until[beside, None])
         paired.model[spoiled & (self._mode[beside, None] == Origin.GROUP)] = np.nan
 
-    def _withdraw(self, slots: Ints, labels: Ints) -> None:
+    def _withdraw(self, slots: Ints, groups: Groups) -> None:
         """Undo what the config no longer asks for."""
         modes = self._mode[slots]
-        unshared = np.isin(labels, np.setdiff1d(labels[modes >= 0], labels[modes == Origin.GROUP]))
+        unshared = (groups.total(modes >= 0) > 0) & (groups.total(modes == Origin.GROUP) == 0)
         inherited = self._adjustments.origin[slots] == Origin.GROUP
         self._adjustments.set(slots[(inherited & unshared) | (~inherited & (modes == Origin.NONE))], Origin.NONE)
 
@@ -121,8 +127,8 @@ class Colocation:
         """Refit each device that is adjusted by itself, and each group, if its reference has sent something new."""
         modes = self._mode[slots]
         alone = np.flatnonzero(modes[rows] == Origin.DEVICE)
-        groups = np.unique(labels[modes == Origin.GROUP])
-        together = (labels[rows] == groups[:, None]) & (modes[rows] == Origin.GROUP)
+        shared = np.array(sorted(set(labels[modes == Origin.GROUP].tolist())), np.int64)
+        together = (labels[rows] == shared[:, None]) & (modes[rows] == Origin.GROUP)
         pools = np.vstack([np.arange(len(rows)) == alone[:, None], together])
         pools = pools[(pools & self._has_news[slots[rows]]).any(axis=1)]
         if not len(pools):

@@ -29,9 +29,9 @@ def consensus_of(own: Tensor, groups: Groups, standing: Standing) -> Tensor:
     anchors = groups.total(sound & present)
     anchored = (anchors > 0) & (groups.total(present) >= MIN_GROUP)
     voters = np.select([*enough, anchored], [*circles, sound], True)
-    medians, counts = groups.median(_only(voters, own))
-    medians[counts < np.where(anchored & ~enough[-1], anchors, MIN_GROUP)[:, None]] = np.nan
-    return medians + 0 * own
+    medians = groups.median(_only(voters, own), np.where(anchored & ~enough[-1], anchors, MIN_GROUP))
+    medians += 0 * own
+    return medians
 
 
 def beyond_majority(departures: Tensor, groups: Groups, standing: Standing) -> Tensor:

@@ -68,7 +68,7 @@ class Monitor:
         outdated = self.adjustments.drop_outdated(slots)
         if self.colocation:
             self.colocation.forget(outdated)
-            flags |= self.colocation.review(now, slots, groups.labels, flags) * Quality.REFERENCE_ERROR.value
+            flags |= self.colocation.review(now, slots, groups, flags) * Quality.REFERENCE_ERROR.value
         self._standing[slots] = flags
         active = slots[sent.counts.any(axis=1)]
         self.shares.fade(active)

@@ -66,7 +66,9 @@ class Pairs:
         """Give a seat to these devices, and to no others."""
         seats = self._seat[slots]
         self._seat[np.flatnonzero(self._seat)] = 0
-        free = np.setdiff1d(np.arange(1, self._seats.capacity + 1), seats)[: np.count_nonzero(seats == 0)]
+        vacant = np.ones(self._seats.capacity + 1, np.bool_)
+        vacant[0] = vacant[seats] = False
+        free = np.flatnonzero(vacant)[: np.count_nonzero(seats == 0)]
         self._seats.forget(free - 1)
         seats[seats == 0] = free
         self._seat[slots] = seats

@@ -14,7 +14,7 @@ from gateway.drift.bands import CLEAN, MIN_HOURS, POLLUTED, Bands, split
 from gateway.drift.baseline import MAX_SCATTER, Baseline
 from gateway.drift.consensus import Standing, beyond_majority, consensus_of
 from gateway.drift.near_zero import near_zero
-from gateway.drift.ranks import MIN_GROUP, Groups
+from gateway.drift.ranks import MIN_GROUP, PART, Groups
 from gateway.drift.scale import Scale, is_particles
 
 WINDOW_HOURS = 72
@@ -77,19 +77,20 @@ class Peers:
     def review(self, now: float, slots: Ints, groups: Groups, broken: Bools) -> Ints:
         """Judge the window that ends now, and return `Quality` bits. A `broken` signal is known to be at fault."""
         self._regroup(slots, groups.labels)
-        signal = self._hourly.read(slots, now - HOUR, WINDOW_HOURS)[:, :, 0] - np.float32(self._scale.zero)
-        gain, offset = self.baseline.line(slots)
-        own = np.divide(signal - offset, gain, dtype=np.float32)
+        parts = [slice(first, first + PART) for first in range(0, len(slots), PART)]
+        own = np.vstack([self._window(now, slots[part]) for part in parts])
         hours = np.count_nonzero(own == own, axis=1)
         flagged = (self.since[slots] > 0) | (self.verdict[slots] == Verdict.FAULTY)
         known = np.logical_and.reduce(self.baseline.days[slots] > 0, axis=1)
         standing = Standing(hours > WINDOW_HOURS / 2, known, flagged, self._is_suspect(slots))
         consensus = consensus_of(own, groups, standing)
 
-        faulty = broken | (dead := self._find_dead(slots, signal, consensus, offset + gain * consensus))
+        dead = np.hstack([self._find_dead(slots[part], own[part], consensus[part]) for part in parts])
+        faulty = broken | dead
         self._faulty_until[slots[faulty]] = now
         self._blank_faults(now, slots, consensus)
-        bands = split(own, consensus, self._scale.noise)
+        summaries = (split(own[part], consensus[part], self._scale.noise) for part in parts)
+        bands = Bands(*map(np.vstack, zip(*summaries, strict=True)))
         drifting = self._decide(now, slots, self._score(slots, bands, groups, standing), faulty)
         shared_hours = np.count_nonzero(consensus == consensus, axis=1)
         self._explain(slots, bands, faulty, hours, shared_hours, groups.total((hours > 0) & ~faulty))
@@ -107,14 +108,18 @@ class Peers:
         suspect: Bools = (self.since[slots] > 0) | (np.fmax(*self.scores[slots].T) > SUSPECT_SCORE)
         return suspect
 
-    def _find_dead(self, slots: Ints, signal: Tensor, consensus: Tensor, usual: Tensor) -> Bools:
+    def _window(self, now: float, slots: Ints) -> Tensor:
+        """Return (devices, hours) of signal, measured from clean air and with each device's baseline undone."""
+        signal = self._hourly.read(slots, now - HOUR, WINDOW_HOURS)[:, :, 0] - np.float32(self._scale.zero)
+        gain, offset = self.baseline.line(slots)
+        return np.divide(signal - offset, gain, dtype=np.float32)
+
+    def _find_dead(self, slots: Ints, own: Tensor, consensus: Tensor) -> Bools:
         """Particle counters share their zero, so even one that never worked shows. Other signals need a baseline."""
-        zero = np.float32(self._scale.zero)
-        if self._particles:
-            dead = near_zero(signal, consensus, self._scale.noise, self._near_zero[slots])
-        else:
-            dead = near_zero(signal + zero, usual + zero, self._scale.noise, self._near_zero[slots])
-            dead &= self.baseline.days[slots, CLEAN] > 0
+        gain, offset = self.baseline.line(slots)
+        signal, usual = (gain * side + offset + np.float32(self._scale.zero) for side in (own, consensus))
+        dead = near_zero(signal, consensus if self._particles else usual, self._scale.noise, self._near_zero[slots])
+        dead &= self._particles | (self.baseline.days[slots, CLEAN] > 0)
         self._near_zero[slots] = dead
         return dead
 

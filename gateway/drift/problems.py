@@ -47,7 +47,9 @@ class Findings:
             found |= _detected(monitor, slots)
             # Something that never sent the signal, such as a plug under the same wildcard, is no sensor to visit.
             is_sensor = (devices.latest["time"][slots] > 0) | found[Problem.CHANNELS_DISAGREE]
-            found[Problem.NO_SIGNAL] = ~self.live & ~found[Problem.CHANNELS_DISAGREE]
+            found[Problem.NO_SIGNAL] = (
+                monitor.missing.inputs(slots)[:, 0] & ~self.live & ~found[Problem.CHANNELS_DISAGREE]
+            )
         else:
             is_sensor = devices.last_heard[slots] - devices.first_heard[slots] >= HOUR
         self.problems = {problem: marked & is_sensor & ~silent for problem, marked in found.items()}
@@ -56,7 +58,7 @@ class Findings:
         self.verdicts = _verdicts(monitor, slots)
         self.drift_scores = np.full(len(slots), np.nan)
         if monitor and monitor.peers:
-            judged = ~np.isin(self.verdicts, (Verdict.LEARNING, Verdict.TOO_FEW_PEERS))
+            judged = (self.verdicts != Verdict.LEARNING) & (self.verdicts != Verdict.TOO_FEW_PEERS)
             self.drift_scores[judged] = np.fmax(*monitor.peers.scores[slots[judged]].T)
 
     def priorities(self) -> Floats:

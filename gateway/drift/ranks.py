@@ -6,6 +6,8 @@ from gateway.core.arrays import Bools, Floats, Ints, Tensor
 
 MIN_GROUP = 3
 """Two devices that disagree cannot say which of them is wrong."""
+PART = 256
+"""Whatever needs no peers is worked out for this many devices at a time, which keeps temporary arrays small."""
 
 
 def quantiles(values: Tensor, *shares: float) -> tuple[Tensor, Ints]:
@@ -25,7 +27,7 @@ class Groups:
         order, firsts = np.argsort(self._group, kind="stable"), np.cumsum(sizes) - sizes
         classes = np.ceil(np.log2(sizes))
         self._tables: list[tuple[Ints, Ints]] = []
-        for groups in (np.flatnonzero(classes == size_class) for size_class in np.unique(classes)):
+        for groups in (np.flatnonzero(classes == size_class) for size_class in set(classes.tolist())):
             places = np.arange(sizes[groups].max())
             members = order.take(firsts[groups, None] + places, mode="clip")
             self._tables.append((groups, np.where(places < sizes[groups, None], members, len(labels))))
@@ -34,11 +36,14 @@ class Groups:
         """Return, for each device, the sum over its group."""
         return np.bincount(self._group, values, self._count).astype(np.float64)[self._group]
 
-    def median(self, values: Tensor) -> tuple[Tensor, Ints]:
-        """Return, for each cell of (devices, columns), its group's median, and how many values that rests on."""
+    def median(self, values: Tensor, least: Floats) -> Tensor:
+        """Return, for each cell of (devices, columns), its group's median. NaN if that has under `least` values."""
         low, high, counts = self._middle(values)
+        needed = np.empty(self._count)
+        needed[self._group] = least
+        low[counts < needed[:, None]] = np.nan
         medians: Tensor = ((low + high) / 2)[self._group]
-        return medians, counts[self._group]
+        return medians
 
     def beyond_majority(self, values: Tensor, votes: Tensor) -> Tensor:
         """Return how far each value lies to one side of over half of its group's votes. NaN with too few votes."""
@@ -53,7 +58,7 @@ class Groups:
         low, high = np.empty((2, self._count, values.shape[1]), np.float32)
         counts = np.empty(low.shape, np.int64)
         for groups, members in self._tables:
-            ordered = np.sort(padded[members], axis=1)
+            (ordered := padded[members]).sort(axis=1)
             counts[groups] = found = np.count_nonzero(ordered == ordered, axis=1)
             rows, columns = np.arange(len(groups))[:, None], np.arange(values.shape[1])
             low[groups], high[groups] = ordered[rows, (found - 1) // 2, columns], ordered[rows, found // 2, columns]

@@ -6,7 +6,7 @@ from gateway.core.arrays import Floats, Ints
 from gateway.core.quality import Quality
 from gateway.core.state import State
 
-_MEMORY_HOURS = {Quality.SATURATED: 1, Quality.CHANNELS_DISAGREE: 3, Quality.OUT_OF_RANGE: 24, Quality.UNFAMILIAR: 24}
+_MEMORY_HOURS = {Quality.SATURATED: 1, Quality.CHANNELS_DISAGREE: 3, Quality.OUT_OF_RANGE: 24}
 _BITS = np.array([flag.value for flag in _MEMORY_HOURS])
 _KEPT = np.exp(-1 / np.array([*_MEMORY_HOURS.values()]))
 

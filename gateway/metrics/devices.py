@@ -73,7 +73,7 @@ def _listed(found: dict[Fleet, Findings], most: int) -> list[Ints]:
     keys = [np.empty((2, 0))]
     for fleet, findings in found.items():
         colocation = fleet.monitor and fleet.monitor.colocation
-        beside = np.isin(findings.slots, colocation.slots() if colocation else [])
+        beside = colocation.is_beside(findings.slots) if colocation else np.zeros(len(findings.slots), np.bool_)
         keys.append(np.array([np.arange(len(beside)), -np.where(beside, np.inf, findings.priorities())]))
     order = np.lexsort(np.hstack(keys))
     chosen = np.zeros(len(order), np.bool_)
@@ -91,11 +91,11 @@ def _of_fleet(fleet: Fleet, findings: Findings, listed: int) -> Iterator[_Series
     if not (monitor := fleet.monitor):
         return
     yield _Series("live_devices", [len(live)])
-    yield _Series("verdict_devices", np.bincount(findings.verdicts, minlength=len(Verdict)), _VERDICTS)
+    yield _Series("verdict_devices", [(findings.verdicts == verdict).sum() for verdict in Verdict], _VERDICTS)
     if len(live):
-        values = np.quantile(fleet.devices.latest["value"][live], [0.1, 0.5, 0.9])
+        values, _ = quantiles(fleet.devices.latest["value"][None, live].astype(np.float32), 0.1, 0.5, 0.9)
         distances, _ = quantiles(monitor.distance.of(live).T.astype(np.float32), 0.5)
-        yield _Series("fleet_value", values, ["low", "median", "high"])
+        yield _Series("fleet_value", values[:, 0], ["low", "median", "high"])
         yield _Series("fleet_out_of_range_ratio", [monitor.shares.of(Quality.OUT_OF_RANGE, live).mean()])
         yield _Series("fleet_input_distance_ratio", distances[0], monitor.manifest.names)
 
@@ -136,7 +136,7 @@ def _against_peers(monitor: Monitor, findings: Findings, rows: Ints) -> Iterator
 
 
 def _against_reference(colocation: Colocation, slots: Ints, live: Bools, now: float) -> Iterator[_Series]:
-    beside, newest = np.isin(slots, colocation.slots()), colocation.newest[slots]
+    beside, newest = colocation.is_beside(slots), colocation.newest[slots]
     scores = dict(zip(SCORES, colocation.scores[slots].T, strict=True))
     scored = beside & live & (scores["hours"] > 0)
     current = scored & (now - newest <= REFERENCE_SHOWN_SECONDS)

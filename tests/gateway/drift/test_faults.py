@@ -112,6 +112,11 @@ def test_inputs_that_stop_are_told_from_devices_that_stop():
     assert watched.status()["a"]["problems"][0]["reason"] == "sends no humidity"
 
 
+def test_a_signal_that_comes_more_slowly_than_its_covariates_is_no_problem():
+    entries = [e if i % 30 == 0 else e._replace(values=WEATHER) for i, e in enumerate(by_minute(range(479)))]
+    assert not Watched().feed(entries).problems()
+
+
 def test_a_device_that_never_sent_the_signal_is_never_a_problem():
     watched = Watched().feed(entries_of({"plug": np.full(72, np.nan)}, temperature={"plug": np.full(72, 21)}))
     assert list(watched.status()) == ["plug"]

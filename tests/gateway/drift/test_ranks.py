@@ -22,13 +22,12 @@ def test_groups_of_mixed_sizes_match_a_plain_loop(seed):
     random = np.random.default_rng(seed)
     labels, values = random.geometric(0.15, 120) * 1000, gappy(random, 120, 3)
     groups = Groups(labels)
-    (medians, counts), beyond = groups.median(values), groups.beyond_majority(values, values)
+    medians, beyond = groups.median(values, np.full(120, 3)), groups.beyond_majority(values, values)
     for (row, column), value in np.ndenumerate(values):
         votes = values[labels == labels[row], column]
         votes = votes[np.isfinite(votes)]
-        assert counts[row, column] == len(votes)
         if len(votes) < 3:
-            assert np.isnan(beyond[row, column])
+            assert np.isnan([medians[row, column], beyond[row, column]]).all()
             continue
         assert medians[row, column] == pytest.approx(np.median(votes), abs=1e-6)
         if np.isfinite(value):
