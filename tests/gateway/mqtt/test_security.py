@@ -51,17 +51,17 @@ def failure(folder, **mqtt):
 
 
 @pytest.mark.parametrize("way", ["password", "tls", "tls and password", "client certificate"])
-def test_a_backlog_and_a_burst_get_through(tmp_path, guarded, sensors, ours, way):
-    port, mqtt, count = free_port(), {}, 3000
-    listener = f"listener {port} 127.0.0.1\n"
-    if way != "password":
-        mutual = way == "client certificate"
-        listener = ours.listener(port, mutual=mutual)
-        mqtt["tls"] = {"ca": ours.ca, **(ours.issue("gateway") if mutual else {})}
-    if "password" in way:
+def test_a_backlog_and_a_burst_get_through(tmp_path, broker, sensors, ours, way):
+    port, mqtt, count = broker.port, {}, 3000
+    if "password" in way:  # for all listeners: with per_listener_settings, newer Mosquittos queue nothing
+        broker.settings += passwords(tmp_path)
         mqtt |= LOGIN
-    broker = guarded(listener + (passwords(tmp_path) if "password" in way else "allow_anonymous true\n"))
-    client = broker.client("calibrated/#")
+    if way != "password":
+        port, mutual = free_port(), way == "client certificate"
+        broker.settings += ours.listener(port, mutual=mutual)
+        mqtt["tls"] = {"ca": ours.ca, **(ours.issue("gateway") if mutual else {})}
+    broker.stop()
+    client = broker.start().client("calibrated/#", prepare=lambda paho: paho.username_pw_set(**LOGIN))
     # Some payloads span several TLS records, whose remains `select` does not show.
     padded = (reading(n // 50, 10) | {"note": "x" * (0 if n % 100 else 40_000)} for n in range(2 * count))
     messages = [(f"air/{n % 50}", payload) for n, payload in enumerate(padded)]
