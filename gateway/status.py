@@ -1,12 +1,14 @@
 """Which units to visit, and why: the report behind `/status` and `gateway status`."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from gateway.core.quality import Quality, words
+from gateway.core.readings import HOUR
+from gateway.drift.agreement import SCORES
 from gateway.drift.peers import Verdict
 from gateway.drift.problems import MOSTLY, Findings, Problem
 from gateway.drift.reasons import ACTIONS, duration, reason
@@ -22,11 +24,11 @@ _CANNOT_JUDGE = {
 }
 
 
-def report(fleets: Iterable[Fleet], now: float) -> dict[str, Any]:
+def report(fleets: Sequence[Fleet], now: float) -> dict[str, Any]:
     """Describe every device, those that most need a visit first."""
     devices = [device for fleet in fleets for device in _describe(fleet, now)]
     devices.sort(key=lambda device: (-device["priority"], device["sensor"], device["device"]))
-    return {"time": now, "devices": devices}
+    return {"time": now, "devices": devices, "references": [each for fleet in fleets for each in _references(fleet)]}
 
 
 def render(status: dict[str, Any]) -> str:
@@ -35,7 +37,7 @@ def render(status: dict[str, Any]) -> str:
     if not devices:
         return "No device has been heard yet. `gateway record` and `gateway decode` show what the broker delivers."
     rows = [("DEVICE", "LAST SEEN", "VALUE", "PEERS", "FLAGS"), *(_row(device, status["time"]) for device in devices)]
-    parts = [_visits(devices), _table(rows), _notes(devices)]
+    parts = [_visits(devices), _table(rows), map(_agreement, status["references"]), _notes(devices)]
     return "\n\n".join(filter(None, ("\n".join(lines) for lines in parts)))
 
 
@@ -68,6 +70,18 @@ def _describe(fleet: Fleet, now: float) -> list[dict[str, Any]]:
             columns["problems"][row].append({"problem": problem.value, "reason": seen, "action": ACTIONS[problem]})
     shared = {"sensor": fleet.name, "unit": monitor.manifest.target.unit if monitor else None}
     return [dict(zip(columns, row, strict=True), **shared) for row in zip(*columns.values(), strict=True)]
+
+
+def _references(fleet: Fleet) -> Iterator[dict[str, Any]]:
+    """Score each device that the config puts beside a reference. One that was never heard may be misspelt."""
+    if not (fleet.monitor and (colocation := fleet.monitor.colocation)):
+        return
+    for name in dict.fromkeys(name for reference in fleet.sensor.reference for name in reference.beside):
+        slot = fleet.devices.slots.get(name)
+        found = {"sensor": fleet.name, "device": name, "heard": False, "hours": 0}
+        if slot is not None and fleet.devices.last_heard[slot]:
+            found |= {"heard": True, **dict(zip(SCORES, _numbers(colocation.scores[slot]), strict=True))}
+        yield found
 
 
 def _numbers(values: Any) -> list[float | None]:
@@ -103,6 +117,16 @@ def _table(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _agreement(scores: dict[str, Any]) -> str:
+    if not scores["heard"]:
+        return f"{_name(scores)} is listed under a reference's `beside`, but has not been heard."
+    if not scores["hours"]:
+        return f"{_name(scores)} has no recent hour in common with its reference."
+    named = {"bias": "bias", "RMSE": "rmse", "slope": "slope", "R²": "r2", "coverage": "coverage"}
+    figures = ", ".join(f"{label} {scores[key]:.3g}" for label, key in named.items() if scores[key] is not None)
+    return f"{_name(scores)} against its reference, over {duration(scores['hours'] * HOUR)}: {figures}."
 
 
 def _notes(devices: Sequence[dict[str, Any]]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from gateway.core.readings import MAX_MAGNITUDE
 from gateway.core.settings import Duration, Listed, Name, Section
 
 DeviceNames = Annotated[Listed[str], Field(min_length=1)]
@@ -16,7 +17,7 @@ class Watch(Section):
     """Compare each device with its peers. Turn it off where no two devices share their air, as in separate rooms."""
     groups: dict[Name, DeviceNames] = Field(default={})
     """Devices that share their air, as `north: [roof-1, school-*]`. The first match counts; the rest form one group."""
-    ceiling: float | None = None
+    ceiling: Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)] | None = None
     """The highest signal that the sensor can report. Without it, the ceilings of common sensors are recognized."""
 
 

@@ -66,6 +66,14 @@ def test_a_reference_error_and_an_adjustment_are_spelled_out():
     assert "adjusted (x1.00 -9)" in rendered(Watched(reference=site).feed(entries))
     text = rendered(Watched(reference=site | {"adjust": "none"}).feed(entries))
     assert "only 0% of the time (bias 9 µg/m³, RMSE 9 µg/m³)" in text
+    assert "air/a against its reference, over 5 days: bias 9, RMSE 9, slope 1, R² 1, coverage 0." in text
+
+
+def test_a_reference_that_pairs_with_nothing_is_pointed_out():
+    watched = Watched(reference={"topic": "reference", "beside": ["roof", "rooof"]})
+    text = rendered(watched.feed(entries_of({"roof": air(1)}, reference=air(1), beside=["rooof"], late=1)))
+    assert "air/roof has no recent hour in common with its reference." in text
+    assert "air/rooof is listed under a reference's `beside`, but has not been heard." in text
 
 
 def test_a_name_cannot_steer_the_terminal():
