@@ -7,15 +7,13 @@ import numpy as np
 from gateway.core.arrays import Bools, Floats, Ints
 from gateway.core.entries import Results
 from gateway.core.readings import DAY, HOUR
+from gateway.core.rhythm import Rhythm
 from gateway.core.settings import DeviceSettings
 from gateway.core.state import State
 
 NO_SLOT = -1
 LATEST = ("time", "raw", "value", "lower", "upper", "nowcast")
 
-MIN_PATIENCE = 15 * 60
-PATIENCE_IN_PAUSES = 3
-PAUSE_MEMORY = 6 * HOUR
 LONGEST_TENURE = 30 * DAY
 """When the table is full, a device keeps its slot through a silence as long as its life so far, up to this."""
 
@@ -33,13 +31,13 @@ class Devices:
         """Counts every change to `names`, for those who derive something from them."""
         self.gain, self.offset, self.replaced = np.zeros((3, state.capacity))
         self.first_heard = state.timestamps("devices/first_heard")
-        self.last_heard = state.timestamps("devices/last_heard")
+        self._messages = Rhythm(state, "devices/messages", silent_after)
+        self._values = Rhythm(state, "devices/values", silent_after)
+        self.last_heard = self._messages.last
         self.latest = {name: state.per_device(f"devices/latest_{name}", np.float64) for name in LATEST}
         """Each device's newest calibrated reading. `time` is zero until it has one."""
         self.flags = state.per_device("devices/latest_flags", np.int64)
-        self._last_valued = state.timestamps("devices/last_valued")
-        self._pause = state.per_device("devices/pause", np.float64)
-        self._state, self._settings, self._silent_after = state, settings, silent_after
+        self._state, self._settings = state, settings
         self._free: list[int] = []
 
     def enrol(self, names: Sequence[str], now: float) -> Ints:
@@ -63,49 +61,31 @@ class Devices:
         return self._settings.get(name, _DEFAULTS).ignore
 
     def hear(self, slots: Ints, heard: Floats) -> None:
-        """Note signs of life, and learn how long each device usually pauses between them."""
-        order = np.lexsort((heard, slots))
-        slots, heard = slots[order], heard[order]
-        known, first, row_device = np.unique(slots, return_index=True, return_inverse=True)
-        last = self.last_heard[known]
-        before = np.roll(heard, 1)
-        before[first] = np.where(last > 0, last, heard[first])
-        longest = np.zeros(len(known))
-        np.maximum.at(longest, row_device, heard - before)
-        np.maximum.at(self.last_heard, slots, heard)
-        self.first_heard[known] = np.where(last > 0, self.first_heard[known], heard[first])
-
-        usual = self._pause[known]
-        believable = np.where(usual > 0, np.maximum(2 * usual, MIN_PATIENCE), PAUSE_MEMORY)  # an outage is no habit
-        faded = usual * np.exp((last - self.last_heard[known]) / PAUSE_MEMORY)
-        self._pause[known] = np.maximum(np.minimum(longest, believable), faded)
+        """Note signs of life."""
+        new = self.last_heard[slots] == 0
+        self.first_heard[slots[new][::-1]] = heard[new][::-1]
+        self._messages.note(slots, heard)
 
     def show(self, results: Results, rows: Ints) -> None:
         """Take these rows as their devices' latest values."""
+        self._values.note(results.slots[rows], results.heard[rows])
         rows = rows[::-1][np.unique(results.slots[rows[::-1]], return_index=True)[1]]
         slots = results.slots[rows]
         for name, column in self.latest.items():
             column[slots] = getattr(results, "times" if name == "time" else name)[rows]
         self.flags[slots] = results.flags[rows]
-        self._last_valued[slots] = results.heard[rows]
 
     def known(self) -> Ints:
         """Return the slots of all devices that have been heard."""
         return np.flatnonzero(self.last_heard[: len(self.names)])
 
-    def patience(self, slots: Ints) -> Floats:
-        """Return the seconds after which each device counts as silent."""
-        if self._silent_after:
-            return np.full(len(slots), float(self._silent_after))
-        return np.maximum(PATIENCE_IN_PAUSES * self._pause[slots], MIN_PATIENCE)
-
     def silent(self, slots: Ints, now: float) -> Bools:
         """Mark devices that have stopped sending."""
-        return now - self.last_heard[slots] > self.patience(slots)
+        return self._messages.overdue(slots, now)
 
     def live(self, slots: Ints, now: float) -> Bools:
         """Mark devices whose latest value is current. One that sends only its humidity is neither silent nor live."""
-        return now - self._last_valued[slots] <= self.patience(slots)
+        return ~self._values.overdue(slots, now)
 
     def drop_strays(self, now: float) -> None:
         """Forget devices that were heard for less than an hour, over a week ago: a typo, a test, a passer-by."""

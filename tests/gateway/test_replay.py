@@ -146,6 +146,14 @@ def test_a_device_that_falls_silent_goes_offline_and_comes_back(tmp_path, sensor
     assert [text for topic, text in published if topic.endswith("/a/availability")] == ["online", "offline", "online"]
 
 
+def test_a_device_that_measures_seldom_but_chatters_stays_online(tmp_path, sensors):
+    chatter = [(T0 + 60 * minute, "air/a", {"humidity": 50}) for minute in range(600)]
+    messages = sorted([*chatter, *(untimed(minute, 1) for minute in range(0, 360, 35))], key=lambda message: message[0])
+    published = replay_all(tmp_path, messages, sensors=sensors)
+    assert [text for topic, text in published if topic.endswith("availability")] == ["online", "offline"]
+    assert published[-1][1] == "offline"
+
+
 def test_replay_touches_no_state(tmp_path, sensors):
     replay(tmp_path, [timed(0, 1)], sensors=sensors)
     assert not (tmp_path / "state").exists()
