@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gateway.core.arrays import Tensor
+from gateway.noise import silenced
 
 if importlib.util.find_spec("ai_edge_litert"):
     from ai_edge_litert.interpreter import Interpreter
@@ -20,7 +21,8 @@ class LiteModel:
     """A model with one float32 input and one float32 output, each with a free batch dimension."""
 
     def __init__(self, content: bytes) -> None:
-        self._runners = {size: _Runner(content, size) for size in BATCH_SIZES}
+        with silenced():  # the runtime announces its delegate
+            self._runners = {size: _Runner(content, size) for size in BATCH_SIZES}
         self.input_shape = self._runners[1].input_shape
         self.output_width = self._runners[1].output_width
 

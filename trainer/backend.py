@@ -3,7 +3,7 @@
 import logging
 import os
 
-from trainer.noise import silenced
+from gateway.noise import silenced
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

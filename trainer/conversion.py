@@ -12,8 +12,8 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from gateway.core.arrays import Tensor
+from gateway.noise import silenced
 from trainer.backend import keras, tf
-from trainer.noise import silenced
 
 _GRAPH, _WINDOWS = "graph.pb", "windows.npy"
 

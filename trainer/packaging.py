@@ -17,7 +17,6 @@ from gateway.interpreter import LiteModel
 from trainer.bundles import WEIGHTS_FILE, digest, pack
 from trainer.data.colocation import Colocation
 from trainer.fitting import Fitted
-from trainer.noise import silenced
 
 VECTORS = 4
 SIGNED = ("temperature", "dew_point")
@@ -35,8 +34,7 @@ class Package:
     @cached_property
     def calibrator(self) -> Calibrator:
         """The exported file, run as the gateway runs it."""
-        with silenced():
-            return Calibrator(self.manifest, LiteModel(self.model))
+        return Calibrator(self.manifest, LiteModel(self.model))
 
     @property
     def files(self) -> dict[str, bytes]:

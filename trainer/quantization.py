@@ -10,7 +10,6 @@ from gateway.interpreter import LiteModel
 from trainer.conversion import convert, convert_apart, freeze
 from trainer.examples import Examples
 from trainer.fitting import Fitted
-from trainer.noise import silenced
 from trainer.operators import too_new
 from trainer.recipe import QUANTIZATIONS
 from trainer.report.metrics import rmse
@@ -87,17 +86,16 @@ def quantize(fitted: Fitted, examples: Examples, wanted: str) -> Converted:
 
     bench, notes = Bench(fitted, examples), list[str]()
     files = convert_apart(function, QUANTIZATIONS[1:] if wanted == "auto" else [wanted], bench.representative)
-    with silenced():
-        exact_model = LiteModel(exact)
-        if wanted != "auto":
-            fatal, lesser = bench.faults(files[wanted], exact_model) if files else ("could not be made", None)
-            if fatal:
-                return Converted(exact, "float32", [f"Warning: the {wanted} file {fatal}, so the bundle is float32."])
-            return Converted(files[wanted], wanted, [f"Warning: {wanted} {lesser}."] if lesser else [])
-        for name in sorted((name for name in files if len(files[name]) < len(exact)), key=lambda n: len(files[n])):
-            if not (fault := next(filter(None, bench.faults(files[name], exact_model)), None)):
-                return Converted(files[name], name, notes)
-            notes.append(f"Passed over the smaller {name} file, which {fault}.")
+    exact_model = LiteModel(exact)
+    if wanted != "auto":
+        fatal, lesser = bench.faults(files[wanted], exact_model) if files else ("could not be made", None)
+        if fatal:
+            return Converted(exact, "float32", [f"Warning: the {wanted} file {fatal}, so the bundle is float32."])
+        return Converted(files[wanted], wanted, [f"Warning: {wanted} {lesser}."] if lesser else [])
+    for name in sorted((name for name in files if len(files[name]) < len(exact)), key=lambda n: len(files[n])):
+        if not (fault := next(filter(None, bench.faults(files[name], exact_model)), None)):
+            return Converted(files[name], name, notes)
+        notes.append(f"Passed over the smaller {name} file, which {fault}.")
     return Converted(exact, "float32", notes)
 
 

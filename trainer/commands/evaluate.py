@@ -37,10 +37,8 @@ def evaluate(request: DataRequest, bundle: Path | None, out: Path, keep_seen: bo
     bundle, page = bundle or request.sensor.bundle, _page(out)
 
     from gateway.bundle import load_bundle
-    from trainer.noise import silenced
 
-    with silenced():
-        calibrator = load_bundle(bundle)
+    calibrator = load_bundle(bundle)
     with progress_bar() as progress:
         progress("Reading", 0)
         colocation = request.load(calibrator.manifest)

@@ -32,11 +32,9 @@ def predict(request: DataRequest, bundle: Path, out: Path) -> None:
 
     from gateway.bundle import load_bundle
     from gateway.files import replacing
-    from trainer.noise import silenced
     from trainer.prediction import estimates
 
-    with silenced():
-        calibrator = load_bundle(bundle)
+    calibrator = load_bundle(bundle)
     colocation = request.load(calibrator.manifest, need_reference=False)
     for note in colocation.notes:
         click.echo(note)

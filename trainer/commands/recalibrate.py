@@ -29,10 +29,8 @@ def recalibrate(request: DataRequest, bundle: Path | None, out: Path | None, **o
     check_destination(out or bundle)
 
     from gateway.bundle import load_bundle
-    from trainer.noise import silenced
 
-    with silenced():
-        previous = load_bundle(bundle)
+    previous = load_bundle(bundle)
     colocation = replace(request, flags=request.flags | {"step": previous.manifest.step}).load(previous.manifest)
     if colocation.simulated and not previous.manifest.provenance.simulated:
         raise UserError(f"simulated data cannot update {bundle}; name the new co-location with --data")
