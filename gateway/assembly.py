@@ -14,7 +14,7 @@ from gateway.core.calibrator import Calibrator
 from gateway.core.errors import UserError, mistakes
 from gateway.core.manifest import Manifest
 from gateway.core.topics import Pattern, overlap
-from gateway.feed import DeviceFeed, Feed, ReferenceFeed, filters_of
+from gateway.feed import DeviceFeed, Feed, ReferenceFeed, filters_of, measure_of
 from gateway.fleet import Fleet
 from gateway.health import Health
 from gateway.network import Network
@@ -141,7 +141,7 @@ def _feeds(name: str, sensor: Sensor, manifest: Manifest | None, findings: _Find
     feeds: list[Feed] = []
     for number, reference in enumerate(sensor.reference):
         with findings.under(f"sensors.{name}.reference.{number}."):
-            feeds.append(ReferenceFeed(reference, manifest))
+            feeds.append(ReferenceFeed(reference, measure_of(sensor, manifest)))
     devices = DeviceFeed(sensor, manifest)
     if not devices.decoder.subscriptions:
         raise UserError(f"topic: is required; add one such as sensors/{name}/{{device}}")

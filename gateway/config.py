@@ -28,7 +28,7 @@ def _per_device(template: str) -> str:
 
 
 def _switched(value: Any) -> Any:
-    return "homeassistant" if value is True else None if value is False else value
+    return {"true": "homeassistant", "false": None}.get(str(value).lower(), value)
 
 
 class Metrics(Section):

@@ -44,7 +44,7 @@ class Daemon:
         config = self._config = self._first_config = assembly.config
         self._network = assembly.network
         self._store = Store(config.state_dir, config.history, self._health)
-        self._store.restore(self._network.fleets)
+        retired = self._store.restore(self._network.fleets)
         self._server = MetricsServer(config.metrics, self._health, lambda: self._network.fleets)
 
         self._identity = load_identity(config.state_dir)
@@ -52,6 +52,7 @@ class Daemon:
         self._publisher = Publisher(self._network.fleets, config, self._topics)
         self._link = Link(config.mqtt.login(), self._topics, self, self._health)
         self._link.stale_filters = set(self._identity.filters)
+        self._link.publish(self._publisher.withdraw(retired))
         self._subscribe()
 
         self._arrivals: list[float] = []
@@ -114,7 +115,7 @@ class Daemon:
         self._flushed_at, now = time.monotonic(), time.time()
         try:
             for fleet, results in self._network.flush():
-                self._store.record(fleet.name, results)
+                self._store.record(fleet, results)
                 self._link.publish(self._publisher.results(fleet, results, now))
                 self._unstored += len(results.slots)
         except Exception as error:

@@ -46,7 +46,11 @@ def explain(decoders: Decoders, deliveries: Iterable[Delivery]) -> Iterator[dict
                 continue
             for reading in readings:
                 time = None if reading.time is None else iso(reading.time)
-                notes = {"quality": words(reading.flags), "retained": delivery.retained}
+                notes = {
+                    "quality": words(reading.flags),
+                    "retained": delivery.retained,
+                    "needs_timezone": reading.zoneless,
+                }
                 yield {"device": reading.device, "time": time, "values": reading.values} | {
                     key: note for key, note in notes.items() if note
                 }

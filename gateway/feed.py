@@ -9,6 +9,8 @@ from gateway.core.errors import UserError
 from gateway.core.manifest import Manifest
 from gateway.core.quality import Quality
 from gateway.core.readings import Reading
+from gateway.core.topics import covers
+from gateway.core.units import Measure, known_unit, quantity_of, standard_unit
 from gateway.formats.decoder import Decoder
 from gateway.formats.skipped import Reason, Skipped
 
@@ -56,8 +58,8 @@ class DeviceFeed:
 class ReferenceFeed:
     """The messages of a reference instrument, each copied to the devices that stand beside it."""
 
-    def __init__(self, reference: Reference, manifest: Manifest | None) -> None:
-        quantity, unit = (manifest.quantity, manifest.target.unit) if manifest else (None, None)
+    def __init__(self, reference: Reference, measure: Measure) -> None:
+        quantity, unit = measure
         self._names = [*reference.fields] or ["reference", *filter(None, [quantity]), "value"]
         self._reference = reference
         self.decoder = Decoder(reference, dict.fromkeys(self._names, unit), dict.fromkeys(self._names, quantity))
@@ -87,12 +89,27 @@ class ReferenceFeed:
         period = self._reference.period
         if reading.time is not None:
             return reading.time - period if self._reference.stamp == "end" else reading.time
-        if reading.flags & Quality.CLOCK or delivery.retained or delivery.queued:
+        if reading.zoneless:
+            raise Skipped(Reason.BAD_VALUE, "the reference's time names no zone; set `timezone` in its own section")
+        if delivery.retained or delivery.queued:
             raise _of_unknown_age()
+        if reading.flags & Quality.CLOCK:
+            raise Skipped(Reason.BAD_VALUE, "the reference's time is unreadable, in the future or over seven days old")
         return (delivery.received // period - 1) * period  # a mean without a time is of the period that last ended
 
 
 Feed = DeviceFeed | ReferenceFeed
+
+
+def measure_of(sensor: Sensor, manifest: Manifest | None) -> Measure:
+    """Say what a sensor type's values and references are. Until a bundle does, its references' settings may."""
+    if manifest and manifest.target.unit:
+        return Measure(manifest.quantity, manifest.target.unit)
+    for reference in sensor.reference:
+        for name, source in reference.fields.items():
+            if unit := standard_unit(name) or source.unit:
+                return Measure(quantity_of(name), known_unit(unit) or unit)
+    return Measure(manifest.quantity if manifest else None, None)
 
 
 def reader_of(topic: str, feeds: Sequence[Feed]) -> Feed | None:
@@ -101,8 +118,9 @@ def reader_of(topic: str, feeds: Sequence[Feed]) -> Feed | None:
 
 
 def filters_of(feeds: Iterable[Feed]) -> set[str]:
-    """Return the MQTT filters that feeds need."""
-    return {topic for feed in feeds for topic in feed.decoder.subscriptions}
+    """Return the MQTT filters that feeds need, without those that another one covers."""
+    filters = {topic for feed in feeds for topic in feed.decoder.subscriptions}
+    return {topic for topic in filters if not any(covers(other, topic) for other in filters - {topic})}
 
 
 def _of_unknown_age() -> Skipped:

@@ -12,6 +12,7 @@ from gateway.core.intake import Intake
 from gateway.core.pipeline import Pipeline
 from gateway.core.state import Snapshot, State
 from gateway.drift.monitor import Monitor
+from gateway.feed import measure_of
 
 BATCH_ROWS = 256
 """Large enough to spread the cost of each NumPy call, small enough for the windows to stay in the processor's cache."""
@@ -22,6 +23,7 @@ class Fleet:
 
     def __init__(self, name: str, sensor: Sensor, calibrator: Calibrator | None, capacity: int) -> None:
         self.name, self.sensor = name, sensor
+        self.measure = measure_of(sensor, calibrator.manifest if calibrator else None)
         self.state = state = State(capacity)
         self.devices = Devices(state, sensor.devices, sensor.silent_after)
         self.monitor: Monitor | None = None
@@ -42,6 +44,17 @@ class Fleet:
                 self.pipeline.calibrate(results)
             parts.append(results)
         return parts
+
+    def catch_up(self, entries: Sequence[Entry]) -> None:
+        """Take entries from history again. The config may have come to ignore some of their devices."""
+        if entries := [entry for entry in entries if not self.devices.ignores(entry.device)]:
+            self.process(entries)
+
+    def awaited_signal(self) -> str | None:
+        """Name the model's signal, if devices have been heard and none of them has ever had a value."""
+        slots = self.devices.known()
+        waiting = len(slots) and not self.devices.valued[slots].any()
+        return self.pipeline.manifest.names[0] if self.pipeline and waiting else None
 
     def snapshot(self) -> Snapshot:
         """View everything that the fleet remembers."""
@@ -66,3 +79,9 @@ class Fleet:
         if self.pipeline and entries:
             batch = self.pipeline.batch(entries, np.array([known[entry.device] for entry in entries], np.int64))
             self.pipeline.windows.add(batch[batch.times >= replaced[batch.slots]])
+
+
+def served_in(snapshot: Snapshot) -> list[str]:
+    """Name the devices that had been given a value when a snapshot was taken."""
+    names: list[str] = snapshot["names"][snapshot["devices/latest_time"] > 0].tolist()
+    return names

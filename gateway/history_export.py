@@ -9,6 +9,8 @@ from pathlib import Path
 
 from gateway.assembly import load_config, manifest_if_any
 from gateway.core.errors import UserError
+from gateway.core.units import MICROGRAMS, PARTICLES, Measure
+from gateway.feed import measure_of
 from gateway.files import replacing
 from gateway.store.history import HISTORY_FILE, History
 from gateway.store.table import Selection, Table
@@ -20,16 +22,22 @@ def export_history(config_file: Path, sensor: str | None, selection: Selection, 
     if sensor is None and len(config.sensors) > 1:
         raise UserError(f"{config_file} has several sensor types; give --sensor {' or '.join(config.sensors)}")
     sensor, path = sensor or next(iter(config.sensors)), config.state_dir / HISTORY_FILE
-    if sensor in config.sensors and (manifest := manifest_if_any(config.sensors[sensor])):
-        selection = replace(selection, first=manifest.names)
+    measure = Measure(None, None)
+    if settings := config.sensors.get(sensor):
+        measure = measure_of(settings, manifest := manifest_if_any(settings))
+        selection = replace(selection, first=manifest.names if manifest else ())
     try:
         with ExitStack() as stack:
             history = stack.enter_context(closing(History(path, read_only=True)))
-            table = stack.enter_context(closing(Table(history.read(sensor), selection)))
+            measure = measure._replace(unit=measure.unit or history.last_unit(sensor))
+            table = stack.enter_context(closing(Table(history.read(sensor, measure), selection)))
             if not table.readings:
-                raise UserError(f"{path} has no such readings of {sensor}; check --sensor, --device, --start and --end")
+                cure = "check --sensor, --device, --start and --end, and allow new readings ten seconds"
+                raise UserError(f"{path} has no such readings of {sensor}; {cure}")
             text = io.TextIOWrapper(stack.enter_context(replacing(out)) if out else sys.stdout.buffer, "utf-8")
-            rows = table.write(text)
+            rows = table.write(
+                text, None if measure.unit == MICROGRAMS and measure.quantity in PARTICLES else measure.unit
+            )
             text.detach()
     except sqlite3.Error as error:
         raise UserError(f"cannot read {path} ({error}); has the gateway run, and may this user read it?") from None

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from gateway.core.entries import Entry, Handling, Results, has
-from gateway.core.readings import TRUSTED_FUTURE
+from gateway.core.readings import DAY, TRUSTED_FUTURE
 from gateway.feed import Delivery, Feed, filters_of, reader_of
 from gateway.fleet import BATCH_ROWS, Fleet
 from gateway.formats.skipped import Reason, Skipped
@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 ROUTES_REMEMBERED = 1 << 15
 MAX_REMEMBERED_TOPIC = 256
+BOOT_CLOCK_LAG = DAY
+"""A Pi boots on the last time that it saved. State that lies ahead by less than this is taken to be right."""
 
 
 class Network:
@@ -33,11 +35,13 @@ class Network:
         self._remembered_routes = lru_cache(ROUTES_REMEMBERED)(self._find_routes)
         self._entries: defaultdict[Fleet, list[Entry]] = defaultdict(list)
         self._results: list[tuple[Fleet, Results]] = []
-        self._clock = np.inf  # so that the first delivery clears what a restored state holds of the future
+        self._clock: float | None = None
 
     def receive(self, delivery: Delivery) -> None:
         """Decode a message, or count why it gives nothing."""
-        if delivery.received < self._clock - TRUSTED_FUTURE:
+        if self._clock is None:
+            self._rewind(delivery.received + BOOT_CLOCK_LAG)
+        elif delivery.received < self._clock - TRUSTED_FUTURE:
             self._rewind(delivery.received)
         self._clock = delivery.received
         self._health.messages += 1
@@ -62,9 +66,12 @@ class Network:
         return results
 
     def tidy(self, now: float) -> None:
-        """Forget devices that came and went."""
+        """Forget devices that came and went, and point out a sensor type that has never had its signal."""
         for fleet in self.fleets:
             fleet.devices.drop_strays(now)
+            if signal := fleet.awaited_signal():
+                message = "%s: no value yet, as no device has sent %s; see what they send with `gateway record`"
+                self._health.warn(log, f"{fleet.name} signal", message, fleet.name, signal)
 
     def _find_routes(self, topic: str) -> Sequence[tuple[Fleet, Feed]]:
         return tuple((fleet, feed) for fleet, feeds in self._feeds.items() if (feed := reader_of(topic, feeds)))

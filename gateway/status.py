@@ -28,7 +28,9 @@ def report(fleets: Sequence[Fleet], now: float) -> dict[str, Any]:
     """Describe every device, those that most need a visit first."""
     devices = [device for fleet in fleets for device in _describe(fleet, now)]
     devices.sort(key=lambda device: (-device["priority"], device["sensor"], device["device"]))
-    return {"time": now, "devices": devices, "references": [each for fleet in fleets for each in _references(fleet)]}
+    references = [each for fleet in fleets for each in _references(fleet)]
+    awaited = {fleet.name: signal for fleet in fleets if (signal := fleet.awaited_signal())}
+    return {"time": now, "devices": devices, "references": references, "awaited_signals": awaited}
 
 
 def render(status: dict[str, Any]) -> str:
@@ -37,7 +39,11 @@ def render(status: dict[str, Any]) -> str:
     if not devices:
         return "No device has been heard yet. `gateway record` and `gateway decode` show what the broker delivers."
     rows = [("DEVICE", "LAST SEEN", "VALUE", "PEERS", "FLAGS"), *(_row(device, status["time"]) for device in devices)]
-    parts = [_visits(devices), _table(rows), map(_agreement, status["references"]), _notes(devices)]
+    awaited = (
+        f"No {sensor} device has sent {signal}, which its model needs."
+        for sensor, signal in status["awaited_signals"].items()
+    )
+    parts = [awaited, _visits(devices), _table(rows), map(_agreement, status["references"]), _notes(devices)]
     return "\n\n".join(filter(None, ("\n".join(lines) for lines in parts)))
 
 

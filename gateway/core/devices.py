@@ -14,6 +14,8 @@ from gateway.core.state import State
 NO_SLOT = -1
 LATEST = ("time", "raw", "value", "lower", "upper", "nowcast")
 
+OLDEST_CURRENT = 3 * HOUR
+"""Allows for a device that uploads in batches, or whose zone is set an hour or two wrong."""
 LONGEST_TENURE = 30 * DAY
 """When the table is full, a device keeps its slot through a silence as long as its life so far, up to this."""
 
@@ -36,6 +38,8 @@ class Devices:
         self.last_heard = self._messages.last
         self.latest = {name: state.per_device(f"devices/latest_{name}", np.float64) for name in LATEST}
         """Each device's newest calibrated reading. `time` is zero until it has one."""
+        self.valued = state.per_device("devices/valued", np.bool_)
+        """It has had a value, if only one of unknown time."""
         self.flags = state.per_device("devices/latest_flags", np.int64)
         self._state, self._settings = state, settings
         self._free: list[int] = []
@@ -66,9 +70,10 @@ class Devices:
         self.first_heard[slots[new][::-1]] = heard[new][::-1]
         self._messages.note(slots, heard)
 
-    def show(self, results: Results, rows: Ints) -> None:
-        """Take these rows as their devices' latest values."""
-        self._values.note(results.slots[rows], results.heard[rows])
+    def show(self, results: Results, rows: Ints, step: float) -> None:
+        """Take these rows as their devices' latest values. An old one, as from a hub's cache, makes no device live."""
+        fresh = rows[results.heard[rows] - results.times[rows] <= OLDEST_CURRENT + step]
+        self._values.note(results.slots[fresh], results.heard[fresh])
         rows = rows[::-1][np.unique(results.slots[rows[::-1]], return_index=True)[1]]
         slots = results.slots[rows]
         for name, column in self.latest.items():

@@ -4,7 +4,11 @@ from collections.abc import Iterator
 
 from pydantic import ValidationError
 
-_CURES = {"extra_forbidden": "unknown key; remove it or check its spelling", "missing": "is required; add it"}
+_CURES = {
+    "extra_forbidden": "unknown key; remove it or check its spelling",
+    "missing": "is required; add it",
+    **dict.fromkeys(("model_type", "dict_type"), "must be a section of `key: value` settings"),
+}
 
 
 class UserError(Exception):

@@ -46,14 +46,16 @@ class Intake:
     def _classify(self, entries: Sequence[Entry], slots: Ints, times: Floats) -> Results:
         flags = np.array([entry.flags for entry in entries], np.int64)
         heard = np.array([entry.heard for entry in entries])
-        placed = ~has(flags, Handling.UNPLACED | Handling.REFERENCE)
-        newest = self._newest_before(slots, np.where(placed, times, 0))
-        suspects = ((times <= newest) | has(flags, Handling.REFERENCE)) & ~has(flags, Handling.ARRIVAL_TIME)
+        own, timed = ~has(flags, Handling.REFERENCE), ~has(flags, Handling.ARRIVAL_TIME)
+        # A rejected time says nothing of where the device's clock stands, so it must not make its next readings late.
+        newest = self._newest_before(slots, np.where(own & ~has(flags, Quality.CLOCK), times, 0))
+        suspects = timed & ((times <= newest) | ~own)
         repeated: Bools = self._duplicates.find(entries, suspects)
         flags[repeated] |= Handling.DUPLICATE
-        flags[placed & (times < newest)] |= Quality.LATE
+        flags[own & timed & (times < newest)] |= Quality.LATE
         flags[times < self._fitted[slots]] |= Handling.SUPERSEDED
-        self._devices.hear(slots[placed & ~repeated], heard[placed & ~repeated])
+        alive = own & (~repeated | (self._devices.last_heard[slots] == 0))
+        self._devices.hear(slots[alive], heard[alive])
         return Results(entries, slots, times, heard, flags, *np.full((5, len(slots)), np.nan))
 
     def _newest_before(self, slots: Ints, times: Floats) -> Floats:

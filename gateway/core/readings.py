@@ -24,6 +24,8 @@ class Reading:
     """Finite numbers in standard units. A missing field is absent."""
     flags: int = 0
     """`Quality` bits, as a plain int."""
+    zoneless: bool = False
+    """It gave a local time, and no zone is set."""
 
 
 @dataclass(frozen=True, slots=True)

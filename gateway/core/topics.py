@@ -62,6 +62,16 @@ def overlap(filter_a: str, filter_b: str) -> bool:
     return True
 
 
+def covers(wide: str, narrow: str) -> bool:
+    """Tell whether every topic that matches one MQTT filter also matches a wider one."""
+    for a, b in zip_longest(wide.split("/"), narrow.split("/")):
+        if a == "#":
+            break
+        if b in (None, "#") or a not in (b, "+"):
+            return False
+    return overlap(wide, narrow)
+
+
 def escape(name: str) -> str:
     """Make any name one topic level, by percent-encoding what is special there. Different names stay different."""
     return _UNSAFE.sub(lambda found: quote(found[0], safe="", errors="surrogatepass"), name) or "%"

@@ -30,6 +30,13 @@ class Conversion(NamedTuple):
     offset: float = 0.0
 
 
+class Measure(NamedTuple):
+    """What some numbers are, as far as that is known."""
+
+    quantity: str | None
+    unit: str | None
+
+
 class _Unit(NamedTuple):
     dimension: str
     to_base: Conversion

@@ -138,7 +138,9 @@ class Decoder:
                 flags = _CLOCK
         if self._channels_disagree and self._channels_disagree(document):
             flags |= _CHANNELS_DISAGREE
-        return Reading(self._names[device], time, values, flags)
+        return Reading(
+            self._names[device], time, values, flags, stamp is not None and time is None and not flags & _CLOCK
+        )
 
     def _gathered(self, found: object, document: Document, key: str | None) -> Document:
         """Put in one flat object the values that the family found, that the topic names and that paths lead to."""

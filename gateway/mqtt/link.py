@@ -17,6 +17,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from gateway.health import Health
 from gateway.mqtt.connection import BrokerError, Connection, wait
+from gateway.mqtt.copies import Copies
 from gateway.mqtt.outbox import Outbox
 from gateway.mqtt.receipts import Receipts
 from gateway.mqtt.settings import Login
@@ -74,12 +75,14 @@ class Link:
         """Subscriptions that the broker's session may still hold from an earlier config."""
         self._topics, self._listener, self._health = topics, listener, health
         self._marker_topic = topics.marker
+        self._copies = Copies(())
         self._session: _Session | None = None
         self._retry_at, self._retry_after = 0.0, FIRST_RETRY_SECONDS
 
     def subscribe(self, filters: Collection[str]) -> None:
         """Receive from exactly these filters, now and after every reconnection."""
         old, self.filters = self.filters, set(filters)
+        self._copies = Copies(self.filters)
         self.stale_filters = (self.stale_filters | old) - self.filters
         if self._session:
             self._subscribe(self._session, self.filters - old)
@@ -203,10 +206,10 @@ class Link:
             session.receipts.unstored.append(mid)
         if backlog := session.marker is not None:
             session.active = time.monotonic()
-        if (topic := raw_topic.decode(errors="replace")) != self._marker_topic:
+        if (topic := raw_topic.decode(errors="replace")) == self._marker_topic:
+            session.marker = None if payload == session.marker else session.marker
+        elif not self._copies.is_copy(topic, payload):
             self._listener.receive(topic, payload, retained=retained, queued=backlog)
-        elif payload == session.marker:
-            session.marker = None
 
     def _on_subscribe(self, _client: Any, session: _Session, mid: int, reasons: list[ReasonCode], _: Any) -> None:
         topic = session.asked.pop(mid, "")

@@ -7,9 +7,10 @@ import numpy as np
 import orjson
 
 from gateway.core.aqi import aqi
-from gateway.core.entries import Results, has
+from gateway.core.arrays import Bools
+from gateway.core.entries import Results
 from gateway.core.pipeline import Pipeline
-from gateway.core.quality import Quality, words
+from gateway.core.quality import words
 
 Message = tuple[str, bytes, int, bool]
 """Topic, payload, QoS and retain flag."""
@@ -18,9 +19,9 @@ _UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 
 
 def value_messages(
-    results: Results, pipeline: Pipeline, topic_of: Callable[[str], str], *, qos: int, retain: bool
+    results: Results, pipeline: Pipeline, topic_of: Callable[[str], str], qos: int, retained: Bools
 ) -> list[Message]:
-    """Build a message for each row that has a value. Only a device's newest is retained."""
+    """Build a message for each row that has a value."""
     rows = np.flatnonzero(~np.isnan(results.value))
     unit, model = pipeline.manifest.target.unit, pipeline.manifest.model_id
     times = (results.times[rows] * 1e6).round().astype("datetime64[us]")
@@ -44,8 +45,7 @@ def value_messages(
         nowcasts = results.nowcast[rows]
         for payload, nowcast, index in zip(payloads, nowcasts.tolist(), aqi(nowcasts).tolist(), strict=True):
             payload["nowcast"], payload["aqi"] = (None, None) if isnan(index) else (nowcast, int(index))
-    kept = (~has(results.flags[rows], Quality.LATE) & retain).tolist()
     return [
         (topic_of(results.entries[row].device), orjson.dumps(payload, option=_UTC), qos, keep)
-        for row, payload, keep in zip(rows.tolist(), payloads, kept, strict=True)
+        for row, payload, keep in zip(rows.tolist(), payloads, retained[rows].tolist(), strict=True)
     ]

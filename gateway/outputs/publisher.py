@@ -1,13 +1,15 @@
 """All that is published about one fleet: its values, and retained news of which devices are there."""
 
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 
 import numpy as np
 
 from gateway.config import Config
 from gateway.core.arrays import Ints
-from gateway.core.entries import Results
+from gateway.core.entries import NOT_COUNTED, Results, has
 from gateway.core.pipeline import Pipeline
+from gateway.core.quality import Quality
 from gateway.fleet import Fleet
 from gateway.outputs import home_assistant
 from gateway.outputs.messages import Message, value_messages
@@ -21,17 +23,22 @@ class FleetPublisher:
         self._fleet, self._pipeline, self._topics = fleet, pipeline, topics
         self._output, self._discovery = config.output, config.home_assistant
         self._value_topic = lru_cache(config.max_devices)(partial(value_topic, config.output.topic, fleet.name))
+        self._retained_topics = partial(_retained_topics, config, topics, fleet.name)
         self._online: dict[str, bool] = {}
 
     def results(self, results: Results, now: float) -> list[Message]:
         """Announce devices that are new or back, then publish their values."""
-        output = self._output
-        values = value_messages(results, self._pipeline, self._value_topic, qos=output.qos, retain=output.retain)
-        online = self._online
+        devices, online = self._fleet.devices, self._online
+        retained = np.zeros(len(results.slots), np.bool_)
+        if self._output.retain:  # only what will be cleared again when its device falls silent
+            retained = (
+                devices.live(results.slots, now) & ~has(results.flags, NOT_COUNTED) & ~has(results.flags, Quality.LATE)
+            )
+        values = value_messages(results, self._pipeline, self._value_topic, self._output.qos, retained)
         absent = {entry.device for entry in results.entries if not online.get(entry.device)}
         if not absent:
             return values
-        slots = self._fleet.devices.slots
+        slots = devices.slots
         return self._update(np.array(sorted(slots[name] for name in absent if name in slots), np.int64), now) + values
 
     def sweep(self, now: float) -> list[Message]:
@@ -39,7 +46,7 @@ class FleetPublisher:
         gone = [device for device in self._online if device not in self._fleet.devices.slots]
         for device in gone:
             del self._online[device]
-        withdrawn = [(topic, b"", 1, True) for device in gone for topic in self._retained_topics(device)]
+        withdrawn = _cleared(topic for device in gone for topic in self._retained_topics(device))
         return withdrawn + self._update(self._fleet.devices.known(), now)
 
     def everything(self, now: float) -> list[Message]:
@@ -65,7 +72,7 @@ class FleetPublisher:
                 messages += self._introduce(device)
             messages.append((self._topics.availability(self._fleet.name, device), ONLINE if live else OFFLINE, 1, True))
             if self._output.retain and not live:
-                messages.append((self._value_topic(device), b"", 1, True))
+                messages += _cleared([self._value_topic(device)])
         return messages
 
     def _introduce(self, device: str) -> list[Message]:
@@ -83,18 +90,23 @@ class FleetPublisher:
         topics = home_assistant.config_topics(self._discovery, sensor, device)
         return [(topics[entity], config, 1, True) for entity, config in configs.items()]
 
-    def _retained_topics(self, device: str) -> list[str]:
-        topics = [self._topics.availability(self._fleet.name, device)]
-        if self._discovery:
-            topics += home_assistant.config_topics(self._discovery, self._fleet.name, device).values()
-        return [*topics, self._value_topic(device)] if self._output.retain else topics
+
+def _retained_topics(config: Config, own: OwnTopics, sensor: str, device: str) -> list[str]:
+    topics = [own.availability(sensor, device)]
+    if config.home_assistant:
+        topics += home_assistant.config_topics(config.home_assistant, sensor, device).values()
+    return [*topics, value_topic(config.output.topic, sensor, device)] if config.output.retain else topics
+
+
+def _cleared(topics: Iterable[str]) -> list[Message]:
+    return [(topic, b"", 1, True) for topic in topics]
 
 
 class Publisher:
     """The same for a whole network. A fleet that is only recorded publishes nothing."""
 
     def __init__(self, fleets: list[Fleet], config: Config, topics: OwnTopics) -> None:
-        self._topics = topics
+        self._config, self._topics = config, topics
         self._own = {fleet: FleetPublisher(fleet, fleet.pipeline, config, topics) for fleet in fleets if fleet.pipeline}
 
     def results(self, fleet: Fleet, results: Results, now: float) -> list[Message]:
@@ -112,7 +124,14 @@ class Publisher:
     def succeed(self, old: "Publisher", now: float) -> list[Message]:
         """Take over after a reload, and clear what only the old config published."""
         news = self.everything(now)
-        return [*((topic, b"", 1, True) for topic in sorted(old._retained() - self._retained())), *news]
+        return _cleared(sorted(old._retained() - self._retained())) + news
+
+    def withdraw(self, devices: Mapping[str, Iterable[str]]) -> list[Message]:
+        """Clear what an earlier run published for these sensor types' devices."""
+        topics_of = partial(_retained_topics, self._config, self._topics)
+        return _cleared(
+            topic for sensor, names in devices.items() for name in names for topic in topics_of(sensor, name)
+        )
 
     def _retained(self) -> set[str]:
         return {topic for own in self._own.values() for topic in own.retained_topics()}

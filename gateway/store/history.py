@@ -6,6 +6,8 @@ A row per reading would write three times as much to the SD card, and an index s
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from math import nan
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +15,8 @@ import numpy as np
 import orjson
 
 from gateway.core.entries import Entry, Handling, Results, has
-from gateway.core.errors import refuse_newer
+from gateway.core.errors import UserError, refuse_newer
+from gateway.core.units import Measure, conversion
 
 HISTORY_FILE = "history.sqlite"
 FORMAT_VERSION = 1
@@ -34,7 +37,11 @@ _SCHEMA = f"""
 
 
 class Block(NamedTuple):
-    """One sensor type's entries between two commits. `data` is a zlib-compressed JSON list of column sets."""
+    """One sensor type's entries between two commits.
+
+    `data` is zlib-compressed JSON: `parts`, each a set of columns, and the `unit` of published values and references,
+    which a later model may change.
+    """
 
     sensor: str
     written: float
@@ -55,9 +62,10 @@ class Part(NamedTuple):
 class BlockBuilder:
     """Compresses results as they come, so that a commit has little to hold and little to do."""
 
-    def __init__(self) -> None:
+    def __init__(self, unit: str | None) -> None:
         self.rows = 0
-        self._compressor, self._data = zlib.compressobj(1), bytearray()
+        self._compressor = zlib.compressobj(1)
+        self._data = bytearray(self._compressor.compress(b'{"unit":%b,"parts":[' % orjson.dumps(unit)))
 
     def add(self, results: Results) -> None:
         """Keep all entries but duplicates."""
@@ -67,23 +75,35 @@ class BlockBuilder:
             published = (column[rows] for column in (results.flags, results.value, results.lower, results.upper))
             columns = dict(zip((*_GIVEN, *_PUBLISHED), (*given, *published), strict=True))
             text = orjson.dumps(columns, option=orjson.OPT_SERIALIZE_NUMPY)
-            self._data += self._compressor.compress((b"," if self.rows else b"[") + text)
+            self._data += self._compressor.compress(b"," + text if self.rows else text)
             self.rows += len(rows)
 
     def finish(self, sensor: str, now: float) -> Block:
         """Return the block."""
-        return Block(
-            sensor, now, self.rows, bytes(self._data + self._compressor.compress(b"]") + self._compressor.flush())
-        )
+        ending = self._compressor.compress(b"]}") + self._compressor.flush()
+        return Block(sensor, now, self.rows, bytes(self._data + ending))
 
 
-def _unpack(data: bytes) -> Part:
-    whole = Part([], [], [], [], [])
-    for part in orjson.loads(zlib.decompress(data)):
+def _unpack(data: bytes) -> tuple[Part, str | None]:
+    whole, block = Part([], [], [], [], []), orjson.loads(zlib.decompress(data))
+    for part in block["parts"]:
         whole.entries.extend(map(Entry, *(part[name] for name in _GIVEN)))
         for name in _PUBLISHED:
             getattr(whole, name).extend(part[name])
-    return whole
+    return whole, block["unit"]
+
+
+def _convert(part: Part, unit: str, measure: Measure) -> None:
+    """Bring values and references from the unit that they were stored in to today's. They vanish if that cannot be."""
+    try:
+        gain, offset = conversion(unit, measure.unit or unit, measure.quantity)
+    except UserError:
+        gain = offset = nan
+    for column in (part.value, part.lower, part.upper):
+        column[:] = [None if number is None else number * gain + offset for number in column]
+    for entry in part.entries:
+        if entry.flags & Handling.REFERENCE.value:
+            entry.values["reference"] = entry.values["reference"] * gain + offset
 
 
 class History:
@@ -113,17 +133,30 @@ class History:
             self._db.executemany("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", rows)
         self.last_id = rows[-1][0]
 
-    def read(self, sensor: str, after: int = 0, through: int | None = None) -> Iterator[Part]:
+    def read(self, sensor: str, measure: Measure, after: int = 0, through: int | None = None) -> Iterator[Part]:
         """Yield a sensor type's blocks in order. Short queries, so that a slow reader never holds up the writer."""
         query = "SELECT id, data FROM blocks WHERE id > ? AND id <= ? AND sensor = ? ORDER BY id LIMIT 64"
         through = self.last_id if through is None else through
         while page := self._db.execute(query, (after, through, sensor)).fetchall():
             for _, data in page:
                 try:
-                    yield _unpack(data)
+                    part, unit = _unpack(data)
                 except (zlib.error, TypeError):
                     self.unreadable += 1
+                    continue
+                if unit and unit != measure.unit:
+                    _convert(part, unit, measure)
+                yield part
             after = page[-1][0]
+
+    def last_unit(self, sensor: str) -> str | None:
+        """Return the unit of a sensor type's newest block."""
+        row = self._db.execute(
+            "SELECT data FROM blocks WHERE sensor = ? ORDER BY id DESC LIMIT 1", (sensor,)
+        ).fetchone()
+        with suppress(zlib.error, TypeError):
+            return _unpack(row[0])[1]
+        return None
 
     def last_before(self, time: float) -> int:
         """Return the id of the last block that was written before `time`, or 0."""

@@ -7,9 +7,10 @@ import sqlite3
 import time
 import zipfile
 import zlib
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from gateway.config import Retention
@@ -17,7 +18,7 @@ from gateway.core.entries import Entry, Results
 from gateway.core.errors import UserError
 from gateway.core.readings import DAY, HOUR
 from gateway.core.state import Snapshot
-from gateway.fleet import BATCH_ROWS, Fleet
+from gateway.fleet import BATCH_ROWS, Fleet, served_in
 from gateway.health import Health
 from gateway.store.history import HISTORY_FILE, Block, BlockBuilder, History, Part
 from gateway.store.identity import Identity
@@ -43,7 +44,7 @@ class Store:
     def __init__(self, folder: Path, retention: Retention, health: Health) -> None:
         self.retention = retention
         self._folder, self._health = folder, health
-        self._recorded: defaultdict[str, BlockBuilder] = defaultdict(BlockBuilder)
+        self._recorded: dict[str, BlockBuilder] = {}
         self._held: deque[Block] = deque()
         self._covered = 0
         """The last block that the snapshot covers."""
@@ -54,16 +55,18 @@ class Store:
         self._lock: int | None = None
         self._open()
 
-    def restore(self, fleets: Collection[Fleet]) -> None:
-        """Bring new fleets to where the last commit left them."""
-        path, pending = self._folder / SNAPSHOT_FILE, list(fleets)
+    def restore(self, fleets: Collection[Fleet]) -> dict[str, list[str]]:
+        """Bring new fleets to where the last commit left them. Return the devices of types no longer served."""
+        path, pending, retired = self._folder / SNAPSHOT_FILE, list(fleets), {}
         with self._guard(SNAPSHOT_FILE, _DAMAGE), suppress(FileNotFoundError), open_snapshot(path) as (covered, saved):
             self._covered = covered
             for fleet in [fleet for fleet in fleets if fleet.name in saved]:
                 self.hand_over(fleet, saved[fleet.name], covered)
                 pending.remove(fleet)
+            retired = {name: served_in(saved[name]) for name in saved.keys() - {f.name for f in fleets if f.pipeline}}
         for fleet in pending:
             self.hand_over(fleet, None)
+        return retired
 
     def hand_over(self, fleet: Fleet, snapshot: Snapshot | None, covered: int | None = None) -> None:
         """Fill a fleet from a snapshot and from history. By default the snapshot is taken to cover all history."""
@@ -71,17 +74,20 @@ class Store:
         if history := self._history:
             with self._guard(HISTORY_FILE):
                 covered = 0 if snapshot is None else history.last_id if covered is None else covered
+                read = partial(history.read, fleet.name, fleet.measure)
                 if refill:
-                    for entries in _batches(history.read(fleet.name, history.last_before(fleet.window_start), covered)):
+                    for entries in _batches(read(history.last_before(fleet.window_start), covered)):
                         fleet.refill(entries)
                 most = max(MAX_REPLAY_ROWS, 2 * SNAPSHOT_ROWS_PER_DEVICE * len(fleet.devices.slots))
-                for entries in _batches(history.read(fleet.name, history.last_beyond(most, covered))):
-                    fleet.process(entries)
+                for entries in _batches(read(history.last_beyond(most, covered))):
+                    fleet.catch_up(entries)
                     self._rows_since_snapshot += len(entries)
 
-    def record(self, sensor: str, results: Results) -> None:
+    def record(self, fleet: Fleet, results: Results) -> None:
         """Keep results for the next commit."""
-        self._recorded[sensor].add(results)
+        if fleet.name not in self._recorded:
+            self._recorded[fleet.name] = BlockBuilder(fleet.measure.unit)
+        self._recorded[fleet.name].add(results)
 
     def commit(self, now: float) -> None:
         """Write what was recorded. If the disk fails it is held in memory, as far as there is room."""

@@ -59,8 +59,8 @@ class Table:
                 self._db.executemany(f"INSERT INTO readings ({columns}) VALUES ({marks})", [row for _, row in rows])
         self._db.execute("INSERT INTO readings (time, device, reference, period) SELECT * FROM refs")
 
-    def write(self, file: TextIO) -> int:
-        """Write the table as CSV, ordered by time and device, and return its number of rows."""
+    def write(self, file: TextIO, unit: str | None) -> int:
+        """Write CSV, ordered by time and device, and return the number of rows. `unit` heads the reference."""
         fields, step, calibrated = self._fields(), self._selection.step, self._selection.calibrated
         means = [f"avg({self._columns[name]})" for name in fields]
         means.append(f"CASE WHEN sum(period) >= {COMPLETENESS * (step or 0)} THEN avg(reference) END")
@@ -73,7 +73,7 @@ class Table:
         query = f"SELECT {moment}, device, {', '.join(means)} FROM readings GROUP BY 1, 2 ORDER BY 1, 2"
 
         writer, spell, count = csv.writer(file, lineterminator="\n"), lru_cache(1)(iso), 0
-        header = ["time", "device", *map(inert, fields), "reference"]
+        header = ["time", "device", *map(inert, fields), f"reference ({unit})" if unit else "reference"]
         writer.writerow([*header, "value", "lower", "upper", "quality"] if calibrated else header)
         for time, device, *numbers in self._db.execute(query, {"step": step} if step else {}):
             quality = [" ".join(words(numbers.pop() or 0))] if calibrated else []

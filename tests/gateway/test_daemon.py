@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.rigs.broker import Mosquitto
 from tests.rigs.formulas import mean_bundle
 from tests.rigs.gateway import START, Gateway, command, iso, reading
@@ -36,6 +38,29 @@ def test_several_sensor_types_are_served_at_once(tmp_path, broker, gateway, sens
     client.send_all([("air/a", reading(0, 10)), ("half/b", reading(0, 30))])
     found = {message["topic"]: message["value"] for message in client.await_values(3)}
     assert found == {"calibrated/air/a": 10, "calibrated/half/a": 5, "calibrated/half/b": 15}
+
+
+@pytest.mark.parametrize("other", ["air/{device}", "air/#", "{device}/roof"], ids=["same", "wider", "crossing"])
+def test_overlapping_topics_give_each_reading_once(broker, gateway, sensors, other):
+    gateway.configure(sensors=sensors | {"log": {"topic": other, "device": "pm25"}})
+    gateway.start()
+    client = broker.client("calibrated/#")
+    client.send_all([("air/roof", {"pm25": pm25}) for pm25 in (1, 1, 2)])
+    assert [message["raw"] for message in client.await_values(3)] == [1, 1, 2]
+    assert gateway.metric("messages_total") == 3
+
+
+def test_a_renamed_sensor_type_is_withdrawn_after_a_restart(broker, gateway, sensors):
+    gateway.configure(sensors=sensors, home_assistant=True)
+    gateway.start()
+    client = broker.client("homeassistant/#", "calibrair/+/air/#")
+    client.send("air/roof", {"pm25": 5})
+    eventually(lambda: len(client.messages) == 4)
+    gateway.stop()
+    gateway.configure(sensors={"street": sensors["air"]}, home_assistant=True)
+    gateway.start()
+    eventually(lambda: len(client.messages) == 8)
+    assert {(m.topic, b"") for m in client.messages[:4]} == {(m.topic, m.payload) for m in client.messages[4:]}
 
 
 def test_bad_messages_are_counted_by_reason_and_logged_once(broker, gateway):
@@ -104,7 +129,7 @@ def test_a_silent_device_becomes_unavailable(broker, gateway, sensors):
     gateway.configure(sensors={"air": sensors["air"] | {"silent_after": 1}}, output={"retain": True})
     gateway.start()
     client = broker.client("calibrair/+/air/roof/availability", "calibrated/#")
-    client.send("air/roof", reading(0, 5))
+    client.send("air/roof", {"pm25": 5})
     eventually(lambda: len(client.messages) == 4)
     assert [message.payload[:7] for message in client.messages] == [b"online", b'{"time"', b"offline", b""]
 

@@ -49,7 +49,7 @@ def published(config, deliveries, cuts):
         network.receive(delivery)
         if number in cuts or number == len(deliveries):
             for fleet, results in network.flush():
-                messages += value_messages(results, fleet.pipeline, str, qos=1, retain=False)
+                messages += value_messages(results, fleet.pipeline, str, 1, results.slots < 0)
     return messages
 
 
@@ -61,3 +61,20 @@ def test_batch_boundaries_and_later_arrivals_change_no_message(config, events, c
     assert published(config, deliveries, cuts) == one_by_one
     early = published(config, deliveries[:known], ())
     assert early == one_by_one[: len(early)]
+
+
+def test_ids_from_a_backlog_without_times_give_way_to_a_real_device(config):
+    backlog = [Delivery(f"air/x{number}", b'{"pm25": 1}', T0, queued=True) for number in range(3)]
+    assert len(published(config, [*backlog, Delivery("air/a", b'{"pm25": 1}', T0 + 60)], range(9))) == 4
+
+
+def test_a_boot_on_a_slow_clock_keeps_the_windows(config):
+    def values(network, *readings):
+        for time, pm25 in readings:
+            network.receive(Delivery("air/a", dumps({"pm25": pm25}), time))
+        return [value for _, results in network.flush() for value in results.value]
+
+    before, after = (assemble(config, Health()).network for _ in range(2))
+    values(before, (T0, 10), (T0 + 60, 20), (T0 + 120, 30))
+    after.fleets[0].restore(before.fleets[0].snapshot())
+    assert values(after, (T0 - 3600, 99), (T0 + 180, 40)) == [99, 25]

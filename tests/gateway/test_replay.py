@@ -154,6 +154,27 @@ def test_a_device_that_measures_seldom_but_chatters_stays_online(tmp_path, senso
     assert published[-1][1] == "offline"
 
 
+def test_an_old_reading_from_a_cache_gets_its_value_but_makes_no_device_live(tmp_path, sensors):
+    published = replay_all(tmp_path, [timed(0, 1, received=5 * 24 * 60)], sensors=sensors)
+    assert [text[:7] for _, text in published] == ["offline", '{"time"']
+
+
+def test_one_rejected_time_makes_no_later_reading_late(run):
+    reset = T0 + 3600, "air/a", fields(10, time=0)
+    assert run(timed(0, 10, 60), reset, timed(1, 10, 61)) == [(10,), (10, "clock"), (10,)]
+
+
+def test_a_sensor_type_that_never_gets_its_signal_is_pointed_out(tmp_path, sensors, caplog):
+    assert not replay(tmp_path, [(T0 + hour * HOUR, "air/a", {"pm10": 3}) for hour in range(2)], sensors=sensors)
+    assert "air: no value yet, as no device has sent pm25" in caplog.text
+
+
+@pytest.mark.parametrize(("time", "cure"), [("2026-03-14T03:00:00", "`timezone`"), (iso(T0 + DAY), "in the future")])
+def test_a_reference_whose_hour_is_in_doubt_is_rejected_with_the_cause(run, caplog, time, cure):
+    run((T0, "station", {"time": time, "value": 5}), reference={"topic": "station", "beside": "a"})
+    assert cure in caplog.text
+
+
 def test_replay_touches_no_state(tmp_path, sensors):
     replay(tmp_path, [timed(0, 1)], sensors=sensors)
     assert not (tmp_path / "state").exists()

@@ -9,11 +9,13 @@ import orjson
 import pytest
 
 from gateway.assembly import assemble
+from gateway.core.manifest import Variable
 from gateway.core.readings import DAY, HOUR
 from gateway.feed import Delivery
 from gateway.health import Health
 from gateway.store.history import HISTORY_FILE, Block, History
 from gateway.store.store import Store
+from tests.rigs.formulas import mean_bundle
 from tests.rigs.gateway import T0, command, iso, write_config
 
 
@@ -26,7 +28,7 @@ def record(folder, commits, **keys):
         for time, topic, fields in messages:
             network.receive(Delivery(topic, orjson.dumps({"time": iso(time), **fields}), time))
         for fleet, results in network.flush():
-            store.record(fleet.name, results)
+            store.record(fleet, results)
         store.commit(time)
     store.close(time, network.fleets)
     return path
@@ -83,6 +85,23 @@ def test_a_choice_that_gives_nothing_says_why_and_keeps_the_old_file(tmp_path, c
     assert result.exit_code != 0
     assert cure in result.stderr
     assert out.read_text() == "old"
+
+
+def test_a_reference_keeps_its_unit_before_and_after_there_is_a_bundle(tmp_path):
+    reference = {"topic": "station", "beside": "a", "fields": {"value": {"unit": "ug/m3"}}}
+    air = {"topic": "air/{device}", "reference": reference}
+
+    def one_hour(time):
+        return [[(time, "air/a", {"no2": 9}), (time, "station", {"value": 47.012})]]
+
+    header, row = table(record(tmp_path, one_hour(T0), sensors={"air": air}))
+    assert (header[-1], row[-1]) == ("reference (µg/m³)", "47.012")
+
+    target = Variable(name="no2", unit="ppb", centre=0, scale=1, low=0, high=99)
+    air["bundle"] = mean_bundle(tmp_path / "gas", inputs=("no2",), quantity="no2", target=target)
+    header, *rows = table(record(tmp_path, one_hour(T0 + HOUR), sensors={"air": air}))
+    assert header[-1] == "reference (ppb)"
+    assert [float(row[-1]) for row in rows] == pytest.approx([25, 25], abs=0.001)
 
 
 def test_without_a_history_it_asks_whether_the_gateway_has_run(tmp_path, sensors):
