@@ -34,7 +34,9 @@ class Duplicates:
         seen = suspects.copy()
         firsts = np.unique(prints, return_index=True)[1]
         firsts = firsts[suspects[firsts]]
-        seen[firsts] = np.isin(prints[firsts], self._prints)
+        asked = prints[firsts]
+        if len(asked):  # a fingerprint starts with its time, so a range leaves few to search
+            seen[firsts] = np.isin(asked, self._prints[(asked.min() <= self._prints) & (self._prints <= asked.max())])
         return seen
 
 
