@@ -14,6 +14,7 @@ from trainer.examples import Examples
 from trainer.frame import Frame, measure_frame
 from trainer.models.catalog import restore
 from trainer.models.family import Curve, Family, Head, Lesson, run
+from trainer.models.growth import Growth
 from trainer.models.ridge import Line
 
 DEGRADED_SHARE = 0.08
@@ -40,7 +41,7 @@ class Fitted:
     def weights(self) -> list[Any]:
         """Return all that was learned, beyond what the manifest holds."""
         head: keras.Model = self.head
-        return [*self.frame.line, self.gain, *self.frame.patches.get_weights(), *head.get_weights()]
+        return [*self.frame.line, self.gain, self.frame.growth, *self.frame.patches.get_weights(), *head.get_weights()]
 
     @classmethod
     def restore(cls, manifest: Manifest, weights: Sequence[Any]) -> Self:
@@ -48,12 +49,14 @@ class Fitted:
         windowing = Windowing.model_validate(manifest.model_dump(include=set(Windowing.model_fields)))
         family = restore(manifest.training["family"])
         frame = Frame.blank(family, windowing, manifest.target)
-        slopes, bias, gain, *rest = weights
+        slopes, bias, gain, growth, *rest = weights
         fixed = len(frame.patches.weights)
         frame.patches.set_weights(rest[:fixed])
         head = family.build(frame.patches.shape)
         head.set_weights(rest[fixed:])
-        return cls(family, replace(frame, line=Line(slopes, float(bias))), head, float(gain))
+        return cls(
+            family, replace(frame, line=Line(slopes, float(bias)), growth=Growth(*growth.tolist())), head, float(gain)
+        )
 
     def copy(self) -> Self:
         """Return a model whose head can be trained further without changing this one."""
@@ -67,7 +70,7 @@ class Fitted:
         windowing, line = self.frame.windowing, self.frame.line
         width, outputs = len(windowing.inputs), len(self.family.outputs)
         tensor = keras.Input((2, windowing.window, width))
-        current, patches = self.frame.patches(tensor)
+        current, patches = self.frame.split(tensor)
         readout = keras.layers.Dense(outputs)
         network = keras.Model(tensor, readout(keras.ops.concatenate([current, self.head(patches)], axis=1)))
         mixing = np.eye(width + outputs, outputs, k=-width)

@@ -1,7 +1,7 @@
 """What every model has around its head: scaling, patches, and a straight line that carries it beyond its range."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from gateway.core.manifest import Variable, Windowing
 from gateway.core.units import PARTICLES
 from trainer.examples import Examples
 from trainer.models.family import Family
+from trainer.models.growth import Growth
 from trainer.models.layers import Patches
 from trainer.models.ridge import Line, ridge
 
@@ -21,8 +22,9 @@ MARGIN = 2
 DIRECT = 0.5
 """A signal that correlates this well with the reference measures it directly, as a particle signal always does."""
 LEAST_SLOPE = 0.25
-"""A direct signal keeps this share of the slope that it has alone, however well other inputs stand in for it."""
+"""A particle signal keeps this share of the slope that it has alone, however well other inputs stand in for it."""
 BATCH = 2048
+NO_GROWTH = Growth()
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Frame:
     target: Variable
     patches: Patches
     line: Line
+    growth: Growth = NO_GROWTH
 
     @classmethod
     def blank(cls, family: Family, windowing: Windowing, target: Variable) -> Self:
@@ -42,10 +45,15 @@ class Frame:
             windowing, target, Patches(family.spans(windowing.step), windowing.window, width), Line(np.zeros(width), 0)
         )
 
+    def split(self, tensor: Any) -> tuple[Any, Any]:
+        """Turn the gateway's tensor into the line's input and the head's."""
+        current, patches = self.patches(tensor)
+        return self.growth.apply(self.windowing, current), patches
+
     def see(self, means: Tensor) -> tuple[Floats, Tensor]:
         """Return the scaled newest step and the patches of each window."""
         features, means = Features(self.windowing), means[:, -self.windowing.window :]
-        parts = [self.patches(features.tensor(means[at : at + BATCH])) for at in range(0, len(means), BATCH)]
+        parts = [self.split(features.tensor(means[at : at + BATCH])) for at in range(0, len(means), BATCH)]
         current, patches = (np.concatenate(part) for part in zip(*parts, strict=True))
         return current.astype(np.float64), patches
 
@@ -101,34 +109,40 @@ def measure_windowing(family: Family, examples: Examples) -> Windowing:
 def measure_frame(family: Family, examples: Examples) -> Frame:
     """Fit a frame to examples. Without a reference among them, it has no line."""
     source, windowing = examples.source, measure_windowing(family, examples)
-    frame = Frame.blank(family, windowing, describe(source.quantity or "value", source.unit, examples.reference))
     centre, scale, low, high = np.array([(v.centre, v.scale, v.low, v.high) for v in windowing.inputs]).T
     given = (Features(windowing).current(examples.means[:, -windowing.window :]) - centre) / scale
-    from_signal, from_others = _stand_ins(given[~np.isnan(given).any(axis=1)])
-    reference = frame.scaled(examples.reference)
-    correlation = np.mean(np.nan_to_num(given[:, 0] * reference))
-    direct = correlation > (0 if source.quantity in PARTICLES else DIRECT)
-
-    below, above = np.tile(MARGIN * (high - low), (2, 1))
-    if direct:
-        above[0] = 0  # so that above its training range only the line answers to the signal
-    frame.patches.set_weights(
-        [(low - below - centre) / scale, (high + above - centre) / scale, from_signal, from_others]
-    )
+    covariance = _covariance(given[~np.isnan(given).any(axis=1)])
+    whitening = np.linalg.cholesky(np.linalg.inv(covariance) / len(covariance))
+    windowing = windowing.model_copy(update={"whitening": tuple(map(tuple, whitening.round(4).tolist()))})
+    frame = Frame.blank(family, windowing, describe(source.quantity or "value", source.unit, examples.reference))
+    low, high, width = (low - centre) / scale, (high - centre) / scale, (high - low) / scale
+    frame.patches.set_weights([low - MARGIN * width, ceiling := high + MARGIN * width, *_stand_ins(covariance)])
     if not (family.linear_path and examples.paired.all()):
         return frame
 
-    current, _ = frame.see(examples.means)
-    line = ridge(current, reference, 1e-5)
-    if direct and line.weights[0] < (least := LEAST_SLOPE * correlation):
+    current, reference = frame.see(examples.means)[0], frame.scaled(examples.reference)
+    line, correlation = ridge(current, reference, 1e-5), np.mean(current[:, 0] * reference)
+    least, particles = LEAST_SLOPE * correlation, source.quantity in PARTICLES and correlation > 0
+    if particles and line.weights[0] < least:
         rest = ridge(current[:, 1:], reference - least * current[:, 0], 1e-5)
         line = Line(np.append(least, rest.weights), rest.bias)
-    return Frame(windowing, frame.target, frame.patches, line)
+    if particles or (correlation > DIRECT and line.weights[0] >= least):
+        ceiling[0] = high[0]  # so that above its training range only the line answers to the signal
+        frame.patches.high.assign(ceiling)
+    swells = particles and family.kind != "linear"
+    growth = Growth.fit(windowing, current, reference, line.weights[0]) if swells else NO_GROWTH
+    return Frame(windowing, frame.target, frame.patches, line, growth)
 
 
-def _stand_ins(complete: Floats) -> tuple[Floats, Floats]:
-    """Regress each scaled input on the signal alone, and on all the other inputs."""
+def _covariance(complete: Floats) -> Floats:
+    """Estimate the scaled inputs' covariance, drawn a little towards independence so that it can be inverted."""
     count, width = complete.shape
-    covariance = (complete.T @ complete + np.eye(width) * (10 + 0.01 * count)) / (count + 10)
+    covariance: Floats = (complete.T @ complete + np.eye(width) * (3 + 0.003 * count)) / (count + 3)
+    return covariance
+
+
+def _stand_ins(covariance: Floats) -> tuple[Floats, Floats]:
+    """Regress each scaled input on the signal alone, and on all the other inputs."""
+    width = len(covariance)
     precision = np.linalg.inv(covariance)
     return np.outer(np.eye(width)[0], covariance[0] / covariance[0, 0]), np.eye(width) - precision / np.diag(precision)

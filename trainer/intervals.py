@@ -11,10 +11,11 @@ from gateway.core.intervals import spread
 from gateway.core.manifest import Interval
 from trainer.validation import Errors
 
-TAIL = 0.05
+COVERAGE = 0.9
 LIMITS = {
     "relative": (0.02, 1.0),
-    "distance": (1.0, 8.0),
+    "distance": (0.5, 8.0),
+    "novelty": (0.4, 1.0),
     "sparse": (0.05, 3.0),
     "partial": (0.1, 5.0),
     "missing": (0.1, 10.0),
@@ -22,12 +23,14 @@ LIMITS = {
 """Each has a floor, since a co-location holds too little smoke and too few gaps to show that they are harmless."""
 LEAST_BASE = 0.3
 """As a share of the mean absolute error, so that the interval does not vanish in clean air."""
-LOPSIDED = 0.3
-"""How much of the folds' imbalance between the two sides is kept. The rest is their bias, which does not repeat."""
+LEAN = 0.1
+"""The upper side is this much longer than their mean, and the lower shorter: episodes surprise more than clean air."""
+MARGIN = 1.1
+"""Deployments outlast folds. On real data, the worst fold's reach times this held 90% of what came after the folds."""
 
 
 def fit_interval(folds: Sequence[Errors]) -> Interval:
-    """Find how the size of an error varies, by maximum likelihood, then how many such sizes cover 90% of errors."""
+    """Find how the size of an error varies, by maximum likelihood, then how many such sizes cover every fold."""
     value = np.maximum(np.concatenate([fold.value for fold in folds]), 0)
     error = np.concatenate([fold.error for fold in folds])
     natural = np.concatenate([fold.natural for fold in folds])
@@ -44,9 +47,10 @@ def fit_interval(folds: Sequence[Errors]) -> Interval:
     bounds = [(LEAST_BASE, 3.0), *LIMITS.values()]
     shape = shaped(minimize(surprise, [1, *(low for low, _ in LIMITS.values())], bounds=bounds).x)
 
-    scaled = (error / spread(shape, value, conditions))[natural]
-    low, high = np.quantile(scaled, [TAIL, 1 - TAIL])
-    lean = LOPSIDED * float(np.clip((high + low) / max(high - low, 1e-12), -1, 1))
-    needed = np.maximum(-scaled / (1 - lean), scaled / (1 + lean))
-    reach = float(np.quantile(needed, min((1 - 2 * TAIL) * (1 + 1 / len(needed)), 1)))
-    return shape.model_copy(update={"below": reach * (1 - lean), "above": reach * (1 + lean)})
+    reach = MARGIN * max(_reach(shape, fold) for fold in folds)
+    return shape.model_copy(update={"below": reach * (1 - LEAN), "above": reach * (1 + LEAN)})
+
+
+def _reach(shape: Interval, fold: Errors) -> float:
+    scaled = (fold.error / spread(shape, np.maximum(fold.value, 0), fold.conditions))[fold.natural]
+    return float(np.quantile(np.abs(scaled) / (1 + LEAN * np.sign(scaled)), COVERAGE, method="higher"))

@@ -111,5 +111,13 @@ def _widened(fitted: Fitted, examples: Examples) -> Fitted:
 
 def _provenance(manifest: Manifest, colocation: Colocation) -> Provenance:
     old, new = manifest.provenance, provenance(colocation)
-    sources = tuple(dict.fromkeys((*old.sources, *new.sources)))
-    return new.model_copy(update={"simulated": old.simulated or new.simulated, "sources": sources})
+    return new.model_copy(
+        update={
+            "simulated": old.simulated or new.simulated,
+            "sources": tuple(dict.fromkeys((*old.sources, *new.sources))),
+            "devices": tuple(dict.fromkeys((*old.devices, *new.devices))),
+            "rows": old.rows + new.rows,
+            "start": min(filter(None, (old.start, new.start))),
+            "end": max(filter(None, (old.end, new.end))),
+        }
+    )

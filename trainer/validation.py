@@ -9,9 +9,8 @@ import numpy as np
 from gateway.core.arrays import Bools, Floats
 from gateway.core.features import Conditions, Features
 from trainer.data.colocation import Colocation
-from trainer.data.splits import Split
 from trainer.examples import Examples, gather
-from trainer.fitting import Fitted, fit
+from trainer.fitting import Fitted
 from trainer.frame import window_steps
 from trainer.models.family import Family
 from trainer.windows import walk
@@ -84,14 +83,3 @@ def apply(model: Fitted, colocation: Colocation, wanted: Bools) -> Floats:
     for found, windows in walk(table, windowing.names, rows, step=windowing.step, window=windowing.window):
         values[found] = model.predict(windows.means)
     return values[wanted]
-
-
-def estimate_split(
-    family: Family, colocation: Colocation, split: Split, seed: int = 0, *, for_later: bool = True
-) -> Floats:
-    """Train on one part of a table's rows, and return a value for each row of the other.
-
-    `for_later` must be false for a shuffled split. Windows hold inputs only, so no test row's reference is seen.
-    """
-    model = fit(family, examples_for(family, colocation, split.train, seed), seed, for_later=for_later)
-    return apply(model, colocation, split.test)

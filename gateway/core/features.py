@@ -10,6 +10,8 @@ from gateway.core.rings import Windows
 
 SCALED_LIMIT = 1e4
 """Scaled inputs are clipped here, far beyond any smoke, so that products inside a model stay finite."""
+MAX_NOVELTY = 4
+"""Errors were not seen to grow beyond this, and `distance` takes over."""
 
 
 class Conditions(NamedTuple):
@@ -17,6 +19,8 @@ class Conditions(NamedTuple):
 
     distance: Floats
     """How far the worst input lies outside its training range, in widths of that range."""
+    novelty: Floats
+    """How far the inputs together lie beyond their usual spread in training, as in another season."""
     sparse: Floats
     """The share of the window's steps that have no signal."""
     partial: Floats
@@ -34,6 +38,7 @@ class Features:
         table = np.array([(v.centre, v.scale, v.low, v.high) for v in windowing.inputs], np.float32)
         centre, scale, self._low, self._high = table.T
         self._width = np.where(self._high > self._low, self._high - self._low, scale)
+        self._whitening = np.array(windowing.whitening or np.zeros((len(table), 1))) / scale[:, None]
         # Tiled, because NumPy broadcasts slowly along a short last axis.
         self._centre, self._scale = (np.tile(row, (windowing.window, 1)) for row in (centre, scale))
 
@@ -64,8 +69,10 @@ class Features:
         current = self.current(windows.means)
         outside = np.fmax(np.fmax(self._low - current, current - self._high), 0) / self._width
         no_signal = np.isnan(windows.means[:, :, 0])
+        unusual = np.linalg.norm((current - self._centre[-1]) @ self._whitening, axis=1)  # NaN if an input is missing
         return Conditions(
             distance=outside.max(axis=1).astype(np.float64),
+            novelty=np.minimum(np.fmax(unusual - 1, 0), MAX_NOVELTY),
             sparse=no_signal.sum(axis=1) / self._windowing.window,
             partial=1 - np.minimum(windows.counts[:, 0] / self._windowing.readings_per_step, 1),
             missing=np.isnan(current).sum(axis=1) / max(current.shape[1] - 1, 1),

@@ -12,6 +12,7 @@ def spread(interval: Interval, value: Floats, conditions: Conditions) -> Floats:
     widening = (
         1
         + interval.distance * conditions.distance
+        + interval.novelty * conditions.novelty
         + interval.sparse * conditions.sparse
         + interval.partial * conditions.partial
         + interval.missing * conditions.missing

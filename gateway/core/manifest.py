@@ -45,11 +45,15 @@ class Windowing(_Part):
     """A value is `warming_up` until its window holds a signal this many steps old."""
     readings_per_step: Positive = 1
     """How many readings made a full step in training."""
+    whitening: tuple[tuple[float, ...], ...] = ()
+    """Scaled inputs times this matrix have an RMS of one in training, and more in combinations that it seldom saw."""
 
     @model_validator(mode="after")
     def _fits_window(self) -> Self:
         if max(self.hold, self.warm_up) >= self.window:
             raise ValueError("hold and warm_up must be shorter than the window")
+        if self.whitening and {len(self.whitening), *map(len, self.whitening)} != {len(self.inputs)}:
+            raise ValueError("whitening must have a row and a column for each input")
         return self
 
     @property
@@ -66,6 +70,7 @@ class Interval(_Part):
     below: NonNegative = 1.645
     above: NonNegative = 1.645
     distance: NonNegative = 0
+    novelty: NonNegative = 0
     sparse: NonNegative = 0
     partial: NonNegative = 0
     missing: NonNegative = 0

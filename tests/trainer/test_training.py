@@ -110,3 +110,20 @@ def test_repeats_are_averaged_in_one_file():
     assert [member["kind"] for member in outcome.package.manifest.training["family"]["members"]] == ["kernel"] * 3
     single = steady(outcome_of("kernel").package.calibrator).value
     assert single != steady(outcome.package.calibrator).value == pytest.approx(single, rel=0.05)
+
+
+def test_inputs_that_are_each_in_range_but_never_came_together_widen_the_interval():
+    calibrator = outcome_of("kernel").package.calibrator
+    _, temperature, humidity = calibrator.manifest.inputs
+    found = steady(
+        calibrator, temperature=temperature.deciles[-1], humidity=[humidity.deciles[0], humidity.deciles[-1]]
+    )
+    assert not found.flags.any()
+    dry, muggy = (found.upper - found.lower) / found.value
+    assert muggy > 1.3 * dry
+
+
+def test_smoke_in_humid_air_is_still_corrected_for_the_water_in_it():
+    calibrator = outcome_of("kernel").package.calibrator
+    dry, humid = steady(calibrator, pm25=10 * calibrator.manifest.inputs[0].high, humidity=[40, 90]).value
+    assert dry > 1.5 * humid

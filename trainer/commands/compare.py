@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from trainer.commands.data_options import DataRequest, data_options
-from trainer.commands.model_options import _settings, seed_option, with_recipe
+from trainer.commands.model_options import parse_settings, seed_option, with_recipe
 from trainer.models import LEARNED
 from trainer.progress import progress_bar
 from trainer.recipe import OUTLIER_RULES, PRESET_NAMES, Recipe
@@ -21,7 +21,7 @@ def _models(context: click.Context, option: click.Parameter, given: tuple[str, .
     recipes = {}
     for text in given or CO_PAPER:
         kind, *words = re.split(r"\s+(?=[\w.]+=)", text.strip())
-        kind, settings = kind.lower(), _settings(context, option, tuple(words))
+        kind, settings = kind.lower(), parse_settings(context, option, tuple(words))
         if kind not in KINDS:
             raise click.BadParameter(f"there is no model {kind!r}; use one of {', '.join(KINDS)}")
         if settings and kind in ("regression", "auto"):

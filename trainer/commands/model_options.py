@@ -14,7 +14,8 @@ Command = Callable[..., None]
 _CONFIGURABLE = {"step", "window", "seed"}
 
 
-def _settings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, object]:
+def parse_settings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, object]:
+    """Read `NAME=VALUE` words."""
     import yaml
 
     settings = {}
@@ -44,7 +45,7 @@ _OPTIONS = (
         "settings",
         metavar="NAME=VALUE",
         multiple=True,
-        callback=_settings,
+        callback=parse_settings,
         help="A hyperparameter. Repeatable.",
     ),
     seed_option,

@@ -20,8 +20,9 @@ FAMILIES: Mapping[str, Family] = {family.kind: family for family in (*EXPORTABLE
 
 CANDIDATES: Mapping[str, Family] = {
     "kernel": Kernel(),
-    "kernel with interactions": Kernel(interactions=3, log_signal=False),
-    "kernel without drift": Kernel(drift=0),
+    "kernel with interactions": Kernel(interactions=2, curve=300, penalty=0.003),
+    "kernel without drift": Kernel(drift=0, curve=150),
+    "kernel without history": Kernel(history=False, curve=150),
     "mlp": Mlp(),
     "gbr": Distilled(),
 }

@@ -22,8 +22,9 @@ Head = Callable[[Tensor], Any]
 """(examples, patches, inputs) -> (examples, outputs). It is a Keras model wherever the family can be exported."""
 
 BATCH_PATCHES = 32_768
-SLOW_STEP = 15 * 60
-"""Seconds. Data this coarse gets the shorter default window, which still spans a third of a day or more."""
+HISTORY_SECONDS = 16 * 3600
+"""History of a day or more invites a model to learn the daily routine of the co-location's site."""
+LOOKBACKS = (8, 16, 32, 64, 128)
 
 
 class Curve(NamedTuple):
@@ -84,7 +85,7 @@ class Family(BaseModel):
     """Without the line a model cannot follow smoke beyond its training range, so this is off only in comparisons."""
     drift: float = Field(default=7.0, ge=0)
     """How freely the sensor's level may wander during the co-location. Zero takes it to be steady."""
-    trust: float = Field(default=0.6, gt=0, le=1)
+    trust: float = Field(default=0.7, gt=0, le=1)
     """The share of a network's or of trees' correction that is applied, since later data bears out only part of it."""
 
     def is_wary(self, lesson: Lesson) -> bool:
@@ -108,7 +109,7 @@ class Family(BaseModel):
 
     def spans(self, step: float) -> tuple[int, ...]:
         """Return the length of each patch in steps, oldest first."""
-        lookback = self.lookback or (32 if step >= SLOW_STEP else 128)
+        lookback = self.lookback or max((n for n in LOOKBACKS if n * step <= HISTORY_SECONDS), default=LOOKBACKS[0])
         spans = [1]
         while (covered := sum(spans)) < lookback:
             spans.append(min(covered, lookback - covered) if self.patched else 1)

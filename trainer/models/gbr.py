@@ -52,7 +52,8 @@ class Boosting(Family):
         trees = self.grow(rest.lesson)
 
         def head(patches: Tensor) -> Any:
-            return (rest.filter(run(contrasts, patches)) + rest.size * trees(patches.clip(*rest.fence)))[:, None]
+            filtered = rest.filter(run(contrasts, patches))
+            return (filtered + rest.size * trees(patches.clip(*rest.fence)))[:, None]
 
         return head
 

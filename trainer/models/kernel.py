@@ -19,6 +19,8 @@ HISTORY_REACH = 1.0
 """How sharply the kernel sees all of history together, against the newest step."""
 LOG_FLOOR = 0.2
 """In standard deviations of the signal. Within this much of its lowest value, the logarithm is nearly straight."""
+KNOTS = (0.3, 0.6, 0.85, 0.96, 0.998)
+"""The quantiles of the linear estimate at which the curve bends. Beyond the last it adds a constant."""
 ADAPTATION_PENALTY = 10
 """Multiplies the penalties when a short co-location amends the weights."""
 
@@ -29,8 +31,9 @@ class Kernel(Family):
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {
         "sharpness": (0.3, 0.5, 0.8),
         "penalty": (0.001, 0.005, 0.02),
-        "history_penalty": (0.0005, 0.002, 0.02),
+        "history_penalty": (0.001, 0.003, 0.02),
         "log_signal": (False, True),
+        "curve": (0, 50, 300),
         "interactions": (0, 3, 20),
     }
 
@@ -42,34 +45,50 @@ class Kernel(Family):
     history_penalty: float = Field(default=HISTORY_PENALTY, gt=0)
     log_signal: bool = True
     """Let the surface see the signal's logarithm, which resolves clean air as finely as episodes."""
+    curve: float = Field(default=50.0, ge=0)
+    """How freely the linear estimate may be bent, as by a sensor that saturates or answers to a logarithm."""
     interactions: float = Field(default=0.0, ge=0)
-    """How freely each input, such as humidity, may change the gain of the straight line."""
+    """How freely each input, such as humidity, may change the gain of the linear estimate."""
+    history: bool = True
+    """False ignores all but the newest patch. Unlike a `lookback` of one, that can be blended with other families."""
 
     def build(self, shape: Shape) -> keras.Model:
         """Lay out the features and their weighted sum."""
-        patches = keras.Input(shape)
+        given = keras.Input(shape)
+        patches = given if self.history else given[:, -1:]
         fenced = Fence(name="fence")(patches)
+        linear = contrasts(patches)
         seen = _LogSignal(name="log")(fenced) if self.log_signal else fenced
-        phases = keras.layers.Dense(self.num_features, name="phases")(contrasts(seen))
-        parts = [contrasts(patches), ops.sin(phases)]
+        parts = [linear, ops.sin(keras.layers.Dense(self.num_features, name="phases")(contrasts(seen)))]
+        if self.curve:
+            hinges = keras.layers.Dense(len(KNOTS), "relu", name="hinges")(linear)
+            parts.append(hinges[:, :-1] - hinges[:, -1:])
         if self.interactions:
-            parts.append(fenced[:, -1] * keras.layers.Dense(1, name="line")(patches[:, -1]))
+            parts.append(fenced[:, -1] * keras.layers.Dense(1, name="estimate")(linear))
         features = keras.layers.Concatenate(name="features")(parts)
-        return keras.Model(patches, keras.layers.Dense(1, name="sum")(features))
+        return keras.Model(given, keras.layers.Dense(1, name="sum")(features))
 
     def fit(self, lesson: Lesson) -> keras.Model:
         """Draw the features, and solve for their weights."""
-        rng, (count, width) = lesson.rng(), lesson.shape
-        head, fence, newest = self.build(lesson.shape), Fence.around(lesson.patches), lesson.patches[:, -1]
-        head.get_layer("fence").set_weights(list(fence))
-        if self.log_signal:
-            head.get_layer("log").set_weights(_LogSignal.around(newest[:, 0].clip(*fence[:, 0])))
-        if self.interactions:
-            head.get_layer("line").set_weights(ridge(newest.astype(np.float64), lesson.line, 1e-5).as_dense())
+        rng, patches = lesson.rng(), lesson.patches if self.history else lesson.patches[:, -1:]
+        (_, count, width), fence = patches.shape, Fence.around(patches)
+        linear = run(contrasts, patches)
+        estimate = ridge(linear, lesson.target + lesson.line, contrast_penalty(count, width, self.history_penalty))
+        knots = np.quantile(estimate(linear), KNOTS)
+
         reach = np.repeat([HISTORY_REACH / np.sqrt(max(count - 1, 1)), 1], [(count - 1) * width, width])
         frequencies = rng.normal(size=(count * width, self.num_features)) * self.sharpness * np.sqrt(3 / width)
-        phases = rng.uniform(0, 2 * np.pi, self.num_features)
-        head.get_layer("phases").set_weights([frequencies * reach[:, None], phases])
+        weights = {
+            "fence": list(fence),
+            "log": _LogSignal.around(patches[:, -1, 0].clip(*fence[:, 0])),
+            "phases": [frequencies * reach[:, None], rng.uniform(0, 2 * np.pi, self.num_features)],
+            "hinges": [np.tile(estimate.weights[:, None], len(KNOTS)), estimate.bias - knots],
+            "estimate": estimate.as_dense(),
+        }
+        head = self.build(lesson.shape)
+        for layer in head.layers:
+            if layer.name in weights:
+                layer.set_weights(weights[layer.name])
         line, _ = ridge_for_later(lesson, _features(head, lesson), self._penalties(lesson.shape), self.drift)
         head.get_layer("sum").set_weights(line.as_dense())
         return head
@@ -82,9 +101,14 @@ class Kernel(Family):
         total.set_weights([old + new for old, new in zip(total.get_weights(), change.as_dense(), strict=True)])
 
     def _penalties(self, shape: Shape) -> Floats:
-        waves = np.full(self.num_features, self.penalty * self.num_features / 2)
-        products = np.full(shape[1], 1 / self.interactions) if self.interactions else np.empty(0)
-        return np.concatenate([contrast_penalty(*shape, self.history_penalty), waves, products])
+        count, width = shape
+        parts = [
+            contrast_penalty(count if self.history else 1, width, self.history_penalty),
+            np.full(self.num_features, self.penalty * self.num_features / 2),
+        ]
+        for freedom, size in ((self.curve, len(KNOTS) - 1), (self.interactions, width)):
+            parts += [np.full(size, 1 / freedom)] if freedom else []
+        return np.concatenate(parts)
 
 
 class _LogSignal(Fixed):

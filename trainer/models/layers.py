@@ -13,6 +13,8 @@ ops = keras.ops
 
 BORROWED = 1e-3
 """The weight of newer patches in an older one. It counts only where that patch is empty."""
+SIGNAL_PENALTY, COVARIATE_PENALTY = 1e-4, 5e-4
+AGE_PENALTY = 16.0
 
 
 class Fixed(keras.layers.Layer):  # type: ignore[misc]
@@ -65,7 +67,7 @@ class Patches(Fixed):
 class Fence(Fixed):
     """Keeps each input within the bulk of the training data, outside of which a curve's shape is guesswork."""
 
-    TAIL = 0.005
+    TAIL = 0.002
 
     def build(self, shape: Sequence[int]) -> None:
         """Allocate the bounds."""
@@ -92,5 +94,9 @@ def contrasts(patches: Any) -> Any:
 
 
 def contrast_penalty(count: int, width: int, history: float) -> Floats:
-    """Return ridge penalties for `contrasts`, which shrink towards a model of the newest step alone."""
-    return np.repeat([history, 1e-4], [(count - 1) * width, width])
+    """Return ridge penalties for `contrasts`, which shrink towards the frame's line.
+
+    Older patches change slowly, so the data holds fewer independent cases of them, and they are shrunk more.
+    """
+    by_age = history * AGE_PENALTY ** np.linspace(0.5, -0.5, count - 1)
+    return np.repeat([*by_age, SIGNAL_PENALTY, COVARIATE_PENALTY], [*[width] * (count - 1), 1, width - 1])

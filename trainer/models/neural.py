@@ -54,8 +54,9 @@ class Neural(Family):
 
     def build(self, shape: Shape) -> keras.Model:
         """Put the filter and the network side by side."""
-        patches, fenced = keras.Input(shape), keras.Input(shape)
-        learned = keras.Model(fenced, self.body(fenced), name="body")(Fence(name="fence")(patches))
+        patches, given = keras.Input(shape), keras.Input(shape)
+        fenced = Fence(name="fence")(patches)
+        learned = keras.Model(given, self.body(given), name="body")(fenced)
         filtered = keras.layers.Dense(1, kernel_initializer="zeros", name="filter")(contrasts(patches))
         both = keras.layers.Concatenate()([filtered, learned])
         size = keras.layers.Dense(len(self.outputs), use_bias=False, trainable=False, name="size")

@@ -7,6 +7,7 @@ from pydantic import Field
 from gateway.core.manifest import Interval
 from trainer.backend import keras
 from trainer.models.family import Family, Shape
+from trainer.models.growth import HIGHEST_HUMIDITY, growth_factor
 
 ops = keras.ops
 
@@ -74,8 +75,7 @@ class KappaKohler(Published):
     """Divides out the water that particles take up. It corrects no error of gain, hence the wider interval."""
 
     citation: ClassVar[str] = "kappa-Köhler growth, after Crilley et al. 2018, AMT 11:709"
-    highest_humidity: ClassVar[float] = 95
-    """The growth factor diverges at saturation."""
+    highest_humidity: ClassVar[float] = HIGHEST_HUMIDITY
     interval: ClassVar[Interval] = Interval(base=4, relative=0.5, distance=2, missing=0.5)
 
     kind: Literal["kappa-kohler"] = "kappa-kohler"
@@ -83,7 +83,7 @@ class KappaKohler(Published):
 
     def formula(self, pm: Any, humidity: Any) -> Any:
         """Return the dry mass."""
-        return pm / (1 + self.kappa / 1.65 * humidity / (100 - humidity))
+        return pm / growth_factor(self.kappa, humidity)
 
 
 def _line(slope: Any, pm: Any, humidity: Any) -> Any:

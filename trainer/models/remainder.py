@@ -10,11 +10,11 @@ from trainer.models.family import Family, Lesson, run
 from trainer.models.layers import Fence, contrast_penalty, contrasts
 from trainer.models.ridge import Line, ridge_for_later
 
-HISTORY_PENALTY = 0.002
+HISTORY_PENALTY = 0.003
 
 
 class Remainder(NamedTuple):
-    """The head's estimate is `filter(contrasts(patches)) + size * learner(patches clipped to fence)`."""
+    """The head's estimate is `filter(contrasts(patches)) + size * learner(patches.clip(*fence))`."""
 
     filter: Line
     fence: Tensor
@@ -24,11 +24,11 @@ class Remainder(NamedTuple):
 
 def filter_history(lesson: Lesson, family: Family) -> Remainder:
     """Fit the filter, and scale its residuals to unit size."""
-    penalty = contrast_penalty(*lesson.shape, HISTORY_PENALTY)
+    penalty, fence = contrast_penalty(*lesson.shape, HISTORY_PENALTY), Fence.around(lesson.patches)
     line, residual = Line(np.zeros(len(penalty)), 0), lesson.target
     if family.linear_path:
         line, residual = ridge_for_later(lesson, run(contrasts, lesson.patches), penalty, family.drift)
-    fence, size = Fence.around(lesson.patches), max(float(residual.std()), 1e-6)
+    size = max(float(residual.std()), 1e-6)
     rest = replace(
         lesson, patches=lesson.patches.clip(*fence), unpaired=lesson.unpaired.clip(*fence), target=residual / size
     )

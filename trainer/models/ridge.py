@@ -10,10 +10,13 @@ from trainer.models.family import Lesson
 HUBER = 1.6
 """Residuals beyond this many times their RMS weigh less, in proportion."""
 REWEIGHTINGS = 3
-DEVICE_PENALTY = 0.003
+DEVICE_PENALTY = 0.1
+"""Lower, the fit would trust a signal whose offset differs from unit to unit, which a new unit does not bear out."""
 MAX_DEVICES = 64
 """Beyond this many, devices share their offsets and gains."""
 DRIFT_KNOTS = 3
+RECENCY = 3.0
+"""How many times more the last example counts than the first."""
 
 
 class Line(NamedTuple):
@@ -31,9 +34,13 @@ class Line(NamedTuple):
         return [self.weights[:, None], np.array([self.bias])]
 
 
-def ridge(features: Floats, target: Floats, penalty: float | Floats) -> Line:
-    """Minimise the mean Huber loss plus `penalty` times each squared weight."""
+def ridge(features: Floats, target: Floats, penalty: float | Floats, importance: Floats | None = None) -> Line:
+    """Minimise the mean Huber loss plus `penalty` times each squared weight. `importance` weighs the examples."""
     design = np.column_stack([features, np.ones(len(target))])
+    if importance is not None:
+        root = np.sqrt(importance / importance.mean())
+        design *= root[:, None]
+        target = target * root
     normal = design.T @ design + len(target) * np.diag(np.append(np.broadcast_to(penalty, features.shape[1]), 0))
     moments = design.T @ target
     solution = np.linalg.solve(normal, moments)
@@ -65,6 +72,6 @@ def ridge_for_later(lesson: Lesson, features: Floats, penalty: Floats, drift: fl
 
     design = np.hstack([features, units, level])
     penalties = np.concatenate([penalty, np.full(units.shape[1], DEVICE_PENALTY), np.ones(DRIFT_KNOTS)])
-    line = ridge(design, lesson.target, penalties)
+    line = ridge(design, lesson.target, penalties, RECENCY ** (elapsed * lesson.for_later))
     last_level = float(level[elapsed.argmax()] @ line.weights[-DRIFT_KNOTS:])
     return Line(line.weights[: features.shape[1]], line.bias + last_level), lesson.target - line(design)
