@@ -44,7 +44,7 @@ class Growth(NamedTuple):
             line = ridge(features := np.hstack([dry, current[:, 1:]]), reference, 1e-5)
             trials.append((np.mean((line(features) - reference) ** 2), kappa, float(line.weights[0])))
         _, kappa, dry_slope = min(trials)
-        return cls(kappa, dry_slope / slope, float(current[:, 0].max())) if kappa and dry_slope > 0 else cls()
+        return cls(kappa, float(dry_slope / slope), float(current[:, 0].max())) if kappa and dry_slope > 0 else cls()
 
     def apply(self, windowing: Windowing, current: Any) -> Any:
         """Return the scaled newest step as the straight line should see it."""
