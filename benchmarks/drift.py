@@ -68,10 +68,10 @@ class Fleet:
                 signals[unit, start:] = fault(signals[unit, start:], np.arange(signals.shape[1] - start) / 24)
                 yield Trial(name, signals, start, unit)
 
-    def smoke(self, day: int, days: int) -> Trial:
-        """Multiply every unit's signal by five, and end the trial there."""
+    def smoke(self, day: int, days: int, clean: Floats | float = 0) -> Trial:
+        """Multiply every unit's response, which is its signal less that in `clean` air, by five. Then end."""
         signals = self.signals.copy()
-        signals[:, day * 24 :] *= 5
+        signals[:, day * 24 :] = clean + 5 * (signals[:, day * 24 :] - clean)
         signals[:, (day + days) * 24 :] = np.nan
         return Trial("Smoke, x5 on all units", signals, day * 24)
 
@@ -111,7 +111,8 @@ def ispra_trials(fleet: Fleet) -> Iterator[Trial]:
     """Ten boxes at one site, for 13 days. The faults begin on the fifth day of the signal."""
     day, spread = 4, float(np.nanstd(fleet.signals, axis=1).mean())
     yield Trial("Untouched", fleet.signals)
-    yield fleet.smoke(day, 3)
+    rises = np.nanmedian(fleet.signals) > 0  # the NO2 cells' current falls with the gas, each from its own zero
+    yield fleet.smoke(day, 3, np.nanquantile(fleet.signals, 0.01 if rises else 0.99, axis=1, keepdims=True))
     yield from fleet.faults("Gain x0.7", _loss, [day])
     yield from fleet.faults("Offset of one standard deviation", lambda signal, _: signal + spread, [day])
 
@@ -175,7 +176,15 @@ def main(folder: Path) -> None:
     ):
         fleet = Fleet.of(colocation, training_days)
         trials = list(plan(fleet))
-        header = [title, "Trials", "Sound readings flagged", "Found", "Median days", "90th percentile", "Flag then on"]
+        header = [
+            "Change",
+            "Trials",
+            "Sound readings flagged",
+            "Found",
+            "Median days",
+            "90th percentile",
+            "Flag then on",
+        ]
         print_table(title, header, summarize(trials, run(fleet.manifest, trials)))
 
 

@@ -130,3 +130,18 @@ def test_a_whole_scrape_is_clean_and_holds_every_metric_that_rules_and_docs_name
     }
     helps = re.findall(r"# HELP (\S+) (.*)", scrape)
     assert documented == {name: text for name, text in helps if not name.startswith("calibrair_process_")}
+
+
+def test_the_findings_on_the_dashboard_survive_a_kill(network):
+    north = network[0]["north"]
+
+    def findings():
+        names = ("device_drift_score", "device_visit_priority", "device_adjustment_gain_ratio", "device_reference_rmse")
+        return [north.metric(name) for name in names]
+
+    eventually(lambda: north.metric("values_total") == 4 * DAYS * 24)
+    before = findings()
+    assert all(before)
+    north.kill()
+    north.start()
+    eventually(lambda: findings() == before, explain=lambda: f"{findings()} != {before}")
