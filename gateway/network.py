@@ -3,7 +3,6 @@
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -12,13 +11,12 @@ from gateway.core.entries import Entry, Handling, Results, has
 from gateway.core.readings import DAY, TRUSTED_FUTURE
 from gateway.feed import Delivery, Feed, filters_of, reader_of
 from gateway.fleet import BATCH_ROWS, Fleet
+from gateway.formats.memo import Memo
 from gateway.formats.skipped import Reason, Skipped
 from gateway.health import Health
 
 log = logging.getLogger(__name__)
 
-ROUTES_REMEMBERED = 1 << 15
-MAX_REMEMBERED_TOPIC = 256
 BOOT_CLOCK_LAG = DAY
 """A Pi boots on the last time that it saved. State that lies ahead by less than this is taken to be right."""
 
@@ -32,7 +30,8 @@ class Network:
         self.pending = 0
         """How many entries wait for `flush`."""
         self._feeds, self._health = feeds, health
-        self._remembered_routes = lru_cache(ROUTES_REMEMBERED)(self._find_routes)
+        self._routes = Memo(self._find_routes, max_bytes=20 << 20)
+        self._departures = 0
         self._entries: defaultdict[Fleet, list[Entry]] = defaultdict(list)
         self._results: list[tuple[Fleet, Results]] = []
         self._clock: float | None = None
@@ -46,7 +45,7 @@ class Network:
         self._clock = delivery.received
         self._health.messages += 1
         topic = delivery.topic
-        routes = self._remembered_routes(topic) if len(topic) <= MAX_REMEMBERED_TOPIC else self._find_routes(topic)
+        routes = self._routes[topic]
         for fleet, feed in routes:
             try:
                 entries = feed.entries(delivery)
@@ -62,6 +61,7 @@ class Network:
         """Calibrate all that was received."""
         self.pending = 0
         self._calibrate()
+        self._forget_departed()
         results, self._results = self._results, []
         return results
 
@@ -75,6 +75,15 @@ class Network:
 
     def _find_routes(self, topic: str) -> Sequence[tuple[Fleet, Feed]]:
         return tuple((fleet, feed) for fleet, feeds in self._feeds.items() if (feed := reader_of(topic, feeds)))
+
+    def _forget_departed(self) -> None:
+        """Empty the caches of topics once they hold as many devices that have left as devices that remain."""
+        departures = sum(fleet.devices.departures for fleet in self.fleets)
+        if departures - self._departures > sum(len(fleet.devices.slots) for fleet in self.fleets):
+            self._departures = departures
+            self._routes.clear()
+            for feed in chain(*self._feeds.values()):
+                feed.decoder.forget()
 
     def _rewind(self, now: float) -> None:
         self._calibrate()

@@ -29,8 +29,7 @@ class Devices:
         self.names: list[str] = []
         """By slot; empty where the slot is free."""
         self.slots: dict[str, int] = {}
-        self.changes = 0
-        """Counts every change to `names`, for those who derive something from them."""
+        self.departures = 0
         self.gain, self.offset, self.replaced = np.zeros((3, state.capacity))
         self.first_heard = state.timestamps("devices/first_heard")
         self._messages = Rhythm(state, "devices/messages", silent_after)
@@ -104,7 +103,6 @@ class Devices:
         settings = self._settings.get(name, _DEFAULTS)
         self.gain[slot], self.offset[slot] = settings.gain, settings.offset
         self.replaced[slot] = settings.replaced or 0
-        self.changes += 1
 
     def _evict(self, count: int, now: float, spared: list[int]) -> None:
         slots = np.setdiff1d(self.known(), spared)
@@ -119,4 +117,4 @@ class Devices:
             self.names[slot] = ""
         self._free += slots
         self._state.forget(np.array(slots, np.int64))
-        self.changes += len(slots)
+        self.departures += len(slots)

@@ -78,6 +78,11 @@ class Decoder:
         """Tell whether a topic is one of this source's."""
         return self._routes[topic].subscribed
 
+    def forget(self) -> None:
+        """Drop what was worked out for each topic and device."""
+        self._routes.clear()
+        self._names.clear()
+
     def decode(self, topic: str, payload: bytes, received: float | None) -> list[Reading]:
         """Return the message's readings, at least one, or raise Skipped. `received` is in epoch seconds."""
         route = self._routes[topic]

@@ -20,9 +20,13 @@ class Memo(dict[K, V]):
     def __missing__(self, key: K) -> V:
         value = self._compute(key)
         size = len(ascii(key)) + _BYTES_PER_ENTRY * (len(key) if isinstance(key, tuple) else 1)
-        self._bytes += size
-        if self._bytes > self._max_bytes:
+        if self._bytes + size > self._max_bytes:
             self.clear()
-            self._bytes = size
+        self._bytes += size
         self[key] = value
         return value
+
+    def clear(self) -> None:
+        """Start again."""
+        super().clear()
+        self._bytes = 0
