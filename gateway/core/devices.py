@@ -43,6 +43,11 @@ class Devices:
         self._state, self._settings = state, settings
         self._free: list[int] = []
 
+    @property
+    def changes(self) -> int:
+        """How many devices have come or gone, for those who derive something from `names`."""
+        return len(self.slots) + 2 * self.departures
+
     def enrol(self, names: Sequence[str], now: float) -> Ints:
         """Return each name's slot, or `NO_SLOT` for a new device that finds the table full of established ones."""
         if new := [name for name in dict.fromkeys(names) if name not in self.slots]:
