@@ -46,7 +46,7 @@ def test_auto_says_what_it_chose_and_why():
 @pytest.mark.parametrize(("column", "value"), [("pm25", 1600), ("pm25", 250), ("reference", 985), ("humidity", 65535)])
 def test_a_few_faulty_rows_do_not_bend_the_fit(column, value):
     table = simulated().table.copy()
-    rows = table.dropna().query("humidity < 70").index[::100]
+    rows = table.dropna().query("humidity < 70 and reference < 20").index[::100]
     table.loc[rows, column] = value
     outcome, clean = trained(table), outcome_of("kernel")
     inputs = {"pm25": [10, 20, 200]}

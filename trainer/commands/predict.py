@@ -27,8 +27,8 @@ def predict(request: DataRequest, bundle: Path, out: Path) -> None:
     """Calibrate a file of readings, exactly as the gateway would have."""
     from gateway.core.errors import UserError
 
-    if out.exists() and any(path.exists() and out.samefile(path) for path in request.sensor.training.data):
-        raise UserError(f"{out} is the file being read; give --out another name")
+    if out.exists() and _is_among(out, request.sensor.training.data):
+        raise UserError(f"{out} is among the files being read; give --out another name")
 
     from gateway.bundle import load_bundle
     from gateway.files import replacing
@@ -44,6 +44,13 @@ def predict(request: DataRequest, bundle: Path, out: Path) -> None:
     click.echo(f"Wrote {count:,} values from {calibrator.manifest.model_id} to {out}")
     if calibrator.manifest.provenance.simulated:
         click.echo("This model was trained on simulated data, so its values say nothing about real air.")
+
+
+def _is_among(file: Path, places: Iterable[Path]) -> bool:
+    """Tell whether a file is one of these files, lies in one of these folders, or matches one of these globs."""
+    file = file.resolve()
+    patterns = (Path(str(place).replace("{device}", "*")).resolve() for place in places)
+    return any(pattern in (file, file.parent) or file.match(str(pattern)) for pattern in patterns)
 
 
 def _write(file: BinaryIO, table: pd.DataFrame, chunks: Iterable[tuple[Ints, Estimates]]) -> int:

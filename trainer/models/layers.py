@@ -13,6 +13,8 @@ ops = keras.ops
 
 BORROWED = 1e-3
 """The weight of newer patches in an older one. It counts only where that patch is empty."""
+USUAL = 3.0
+"""In standard deviations. Beyond this an input says nothing more about a missing one: smoke does not mean fog."""
 SIGNAL_PENALTY, COVARIATE_PENALTY = 1e-4, 5e-4
 AGE_PENALTY = 16.0
 
@@ -46,7 +48,8 @@ class Patches(Fixed):
     def call(self, tensor: Any) -> tuple[Any, Any]:
         """Return (batch, inputs) and (batch, patches, inputs)."""
         given, missing = tensor[:, 0, -1], 1 - tensor[:, 1, -1]
-        guess = given + missing * ops.matmul(given, self.from_signal)
+        usual = given - ops.relu(given - USUAL) + ops.relu(-USUAL - given)  # a clip here would be made int8
+        guess = usual + missing * ops.matmul(usual, self.from_signal)
         current = given + missing * ops.matmul(guess, self.from_others)
         newest = ops.minimum(ops.maximum(current, self.low), self.high)
         if self._count == 1:

@@ -60,9 +60,12 @@ def test_device_names_stay_text(predict, readings):
     assert {row["device"] for row in rows} == {"'=1+1", 'roof, "north"', "007"}
 
 
-def test_the_input_file_is_never_overwritten(tmp_path, bundle_of, readings):
+@pytest.mark.parametrize("place", ["new.csv", "*.csv", "."])
+def test_an_input_file_is_never_overwritten(tmp_path, bundle_of, readings, place):
     data = tidy_file(tmp_path / "new.csv", readings)
     before = data.read_bytes()
-    output = run_trainer("predict", "--bundle", bundle_of("cnn"), "--data", data, "--out", data, exit_code=78)
+    output = run_trainer(
+        "predict", "--bundle", bundle_of("cnn"), "--data", tmp_path / place, "--out", data, exit_code=78
+    )
     assert "give --out another name" in output
     assert data.read_bytes() == before

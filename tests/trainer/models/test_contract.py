@@ -73,7 +73,7 @@ def test_gaps_give_a_bounded_value_whatever_the_batch(kind):
 
 
 @every_kind
-@pytest.mark.parametrize("humidity", [35, 85])
+@pytest.mark.parametrize("humidity", [35, 85, np.nan])
 def test_smoke_is_flagged_and_keeps_the_value_rising(kind, humidity):
     calibrator = outcome_of(kind).package.calibrator
     signal = calibrator.manifest.inputs[0]

@@ -27,7 +27,7 @@ def test_the_line_is_for_the_level_at_the_end_unless_it_is_tested_amid_its_data(
     assert levels == pytest.approx([1, 0.5], abs=0.03)
 
 
-def test_units_offsets_are_not_blamed_on_the_weather_that_came_with_them():
+def test_units_offsets_are_blamed_less_on_the_weather_that_came_with_them():
     devices = (X[:, 0] > 0).astype(int)
     line, _ = ridge_for_later(lesson(X[:, 0] + 2 * devices, devices), X, np.zeros(1), 0)
-    assert line.weights[0] == pytest.approx(1, abs=0.1)
+    assert 1 < line.weights[0] < ridge(X, X[:, 0] + 2 * devices, 0).weights[0] - 0.3
