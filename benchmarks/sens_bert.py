@@ -18,6 +18,7 @@ from benchmarks.datasets import example, folder_argument
 from benchmarks.flattened import Flattened
 from benchmarks.markdown import print_table
 from gateway.core.arrays import Bools
+from trainer.candidates import LEAST_STEPS_FOR_HEAD
 from trainer.comparison import REGRESSION, Division, examined
 from trainer.data.colocation import Colocation
 from trainer.data.splits import Split, blocks
@@ -26,6 +27,7 @@ from trainer.pretraining import pretrain
 from trainer.recipe import OUTLIER_RULES, PRESET_NAMES, Recipe
 from trainer.report.metrics import scores
 from trainer.report.wording import figure, fixed
+from trainer.screening import paired_rows
 
 SENSORS = {"PMS5003": "pms5003", "OPC-N3": "opc-n3"}
 PERCENTS = (1, 5, 20, 100)
@@ -53,12 +55,15 @@ class Study:
         return self.scratch
 
     def chunks(self, percent: int) -> list["Study"]:
-        """Cut the training period into chunks, and return a study of each of a few that lie evenly apart."""
+        """Cut the training period into chunks, and study a few that lie evenly apart and have enough reference."""
         count, train = 100 // percent, self.split.train
         numbers = np.full(len(train), -1)
         numbers[train] = blocks(self.colocation.seconds[train], count)
-        taken = min(count, MAX_CHUNKS)
-        return [self._training_on(numbers == (2 * n + 1) * count // (2 * taken)) for n in range(taken)]
+        known = train & paired_rows(self.colocation)
+        steps = pd.Series(self.colocation.seconds[known]).groupby(numbers[known]).nunique()
+        usable, taken = steps.index[steps >= LEAST_STEPS_FOR_HEAD].to_numpy(), min(count, MAX_CHUNKS)
+        places = [(2 * n + 1) * count // (2 * taken) for n in range(taken)]
+        return [self._training_on(numbers == usable[np.abs(usable - place).argmin()]) for place in places]
 
     def regression(self) -> Scores:
         """Score linear regression on the newest reading."""
@@ -108,7 +113,7 @@ CARRIED: dict[str, Callable[..., Scores]] = {
 def cell(runs: Sequence[Scores]) -> str:
     """Write the mean R², and the mean RMSE with its standard deviation."""
     table = pd.DataFrame(runs)
-    spread = f" ± {table['rmse'].std():.1f}" if len(runs) > 1 else ""
+    spread = f" ± {deviation:.1f}" if (deviation := table["rmse"].std()) >= 0.05 else ""
     return f"{fixed(table['r2'].mean(), 2)} ({figure(table['rmse'].mean())}{spread})"
 
 
@@ -130,7 +135,7 @@ def transfer_rows(first: Sequence[Study], second: Sequence[Study]) -> Iterator[l
 @click.option("--experiment", "experiments", multiple=True, type=click.IntRange(1, 3), help="[default: all]")
 @click.option("--outliers", default="keep", show_default=True, type=click.Choice(OUTLIER_RULES))
 @click.option("--preset", default="fast", show_default=True, type=click.Choice(PRESET_NAMES))
-@click.option("--seeds", default=3, show_default=True, type=click.IntRange(1), help="For forward splits of all data.")
+@click.option("--seeds", default=2, show_default=True, type=click.IntRange(1), help="For forward splits of all data.")
 def main(folder: Path, experiments: tuple[int, ...], outliers: str, preset: str, seeds: int) -> None:
     """Print the tables."""
     sensors = {name: example(folder, "ispra", sensor) for name, sensor in SENSORS.items()}
