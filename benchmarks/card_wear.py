@@ -31,8 +31,8 @@ def bytes_written(folder: Path) -> int:
 def main(bundle: Path, folder: Path, hours: float) -> None:
     """Print megabytes a day."""
     with open_bench(bundle, state_dir=folder / "state") as bench, bench.running() as process:
-        bench.traffic.fill_windows(names(DEVICES), days=5)
-        bench.traffic.trickle(names(DEVICES), DEVICES / 60, 60)
+        bench.traffic.fill_windows(names(DEVICES), days=4)
+        bench.traffic.trickle(names(DEVICES), DEVICES / 60, 30)
 
         def counters() -> tuple[float, ...]:
             return bytes_written(folder), process.io_counters().write_bytes, bench.gateway.metric("history_size_bytes")

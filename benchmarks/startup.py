@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks.bench import BUNDLE, cpu_seconds, open_bench
 from benchmarks.traffic import names
-from gateway.daemon import COMMIT_SECONDS
+from gateway.store.pace import SUSTAINED_SECONDS
 from gateway.store.store import SNAPSHOT_ROWS_PER_DEVICE
 from tests.rigs.gateway import GATEWAY
 
@@ -53,11 +53,11 @@ def main(bundle: Path, devices: int) -> None:
         for _ in range(SNAPSHOT_ROWS_PER_DEVICE - 1):  # the most that it ever has to read again from history
             traffic.queue(names(devices), traffic.manifest.step)
         traffic.drain()
-        traffic.pause(COMMIT_SECONDS + 6)
+        traffic.pause(SUSTAINED_SECONDS + 6)
         gateway.kill()
         print(f"connected after a kill at the worst moment: {timed(gateway.start):.2f} s", flush=True)
 
-        traffic.pause(COMMIT_SECONDS)
+        traffic.pause(SUSTAINED_SECONDS)
         before = cpu_seconds(process := psutil.Process(gateway.pid))
         traffic.pause(IDLE_SECONDS)
         print(f"idle: {(cpu_seconds(process) - before) / IDLE_SECONDS:.2%} of a core")

@@ -1,6 +1,6 @@
 """`gateway run`: the loop that moves each reading from the broker through the network to the broker and the disk.
 
-A reading is published within `BATCH_SECONDS`, stored within `COMMIT_SECONDS`, and acknowledged after both.
+A reading is published within `BATCH_SECONDS`, stored at the `Pace` that the card bears, and then acknowledged.
 """
 
 import gc
@@ -23,13 +23,13 @@ from gateway.outputs.publisher import Publisher
 from gateway.outputs.topics import ONLINE, OwnTopics
 from gateway.signals import Signals
 from gateway.store.identity import load_identity
+from gateway.store.pace import Pace
 from gateway.store.store import Store
 
 log = logging.getLogger(__name__)
 
 BATCH_SECONDS = 0.04
 """Batches are at least this far apart unless they are full. A reading that follows a lull does not wait."""
-COMMIT_SECONDS = 10.0
 MAX_UNSTORED = 4096
 SWEEP_SECONDS = 5.0
 
@@ -58,7 +58,8 @@ class Daemon:
         self._arrivals: list[float] = []
         self._unstored = 0
         self._must_announce = False
-        self._flushed_at = self._committed_at = self._swept_at = time.monotonic()
+        self._flushed_at = self._swept_at = time.monotonic()
+        self._pace = Pace(time.monotonic())
 
     def run(self) -> None:
         """Serve until told to stop."""
@@ -101,7 +102,7 @@ class Daemon:
 
     def _work(self) -> None:
         now = time.monotonic()
-        if self._link.wants_storing() or self._unstored >= MAX_UNSTORED or now - self._committed_at >= COMMIT_SECONDS:
+        if self._link.wants_storing() or self._unstored >= MAX_UNSTORED or self._pace.is_due(now):
             self._commit()
         elif self.is_full() or (self._arrivals and now - self._flushed_at >= BATCH_SECONDS):
             self._flush()
@@ -129,7 +130,8 @@ class Daemon:
         self._store.commit(time.time())
         self._link.stored()
         self._store.snapshot_if_due(self._network.fleets)
-        self._committed_at, self._unstored = time.monotonic(), 0
+        self._pace.committed(time.monotonic(), wrote=self._unstored > 0)
+        self._unstored = 0
 
     def _sweep(self) -> None:
         self._swept_at = time.monotonic()

@@ -32,7 +32,7 @@ def export_history(config_file: Path, sensor: str | None, selection: Selection, 
             measure = measure._replace(unit=measure.unit or history.last_unit(sensor))
             table = stack.enter_context(closing(Table(history.read(sensor, measure), selection)))
             if not table.readings:
-                cure = "check --sensor, --device, --start and --end, and allow new readings ten seconds"
+                cure = "check --sensor, --device, --start and --end, and allow new readings half a minute"
                 raise UserError(f"{path} has no such readings of {sensor}; {cure}")
             text = io.TextIOWrapper(stack.enter_context(replacing(out)) if out else sys.stdout.buffer, "utf-8")
             rows = table.write(

@@ -78,7 +78,7 @@ def test_a_network_cut_under_load(tmp_path, broker, sensors):
 @pytest.mark.parametrize("only_311", [False, True], ids=["mqtt5", "mqtt311"])
 @pytest.mark.parametrize("strict", [False, True], ids=["system", "strict"])
 def test_a_broker_that_allows_twenty_in_flight(tmp_path, sensors, strict, only_311):
-    """Were it stalled until each regular commit, this would take 25 minutes."""
+    """Were it stalled until each regular commit, this would take an hour."""
     program = os.environ.get("CALIBRAIR_STRICT_MOSQUITTO") if strict else None
     if strict and not program:
         pytest.skip("needs Mosquitto 2.0.20 or later: name its program in CALIBRAIR_STRICT_MOSQUITTO")
