@@ -79,7 +79,7 @@ def with_times(**columns):
         {"Local": lambda times: times + pd.Timedelta("2h"), "Time (UTC)": "%Y-%m-%d %H:%M"},
         {"Date Time, GMT-05:00": lambda times: times - pd.Timedelta("5h")},
     ],
-    ids=str,
+    ids=" + ".join,
 )
 def test_time_columns_are_found(tmp_path, columns):
     assert_holds(read(save(tmp_path / "a.csv", with_times(**columns))), tidy())
