@@ -1,6 +1,6 @@
 """What each payload format costs, in CPU time: in its decoder alone, and in `gateway replay`.
 
-    python benchmarks/formats.py BUNDLE
+    python -m benchmarks.formats BUNDLE
 
 The bundle's inputs must be `pm25` and any of `temperature` and `humidity`. The messages are simulated. Bytes are those
 of the capture, so that topics count too: a bare value says most of what it has to say in its topic.
