@@ -1,5 +1,7 @@
 """The `trainer` command. Each subcommand imports TensorFlow and pandas only once its options have been checked."""
 
+from typing import Any
+
 import click
 
 from gateway.commands import Commands
@@ -14,7 +16,17 @@ from trainer.commands.pretrain import pretrain
 from trainer.commands.recalibrate import recalibrate
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+class _Commands(Commands):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Run the chosen command. The base install has the command, but not its libraries."""
+        try:
+            return super().invoke(ctx)
+        except ModuleNotFoundError as error:
+            cure = "install Calibrair with its trainer: `pip install '.[trainer]'` in a checkout"
+            raise click.ClickException(f"{error.name} is not installed; {cure}") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="calibrair")
 def main() -> None:
     """Train calibration models for low-cost air sensors, and export them for the gateway."""
