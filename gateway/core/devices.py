@@ -74,8 +74,9 @@ class Devices:
         self.first_heard[slots[new][::-1]] = heard[new][::-1]
         self._messages.note(slots, heard)
 
-    def show(self, results: Results, rows: Ints, step: float) -> None:
-        """Take these rows as their devices' latest values. An old one, as from a hub's cache, makes no device live."""
+    def show(self, results: Results, step: float) -> None:
+        """Take over each device's latest value. An old one, as from a hub's cache, makes no device live."""
+        rows = np.flatnonzero(results.newest)
         fresh = rows[results.heard[rows] - results.times[rows] <= OLDEST_CURRENT + step]
         self._values.note(results.slots[fresh], results.heard[fresh])
         rows = rows[::-1][np.unique(results.slots[rows[::-1]], return_index=True)[1]]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.core.arrays import Bools, Floats, Ints
+from gateway.core.quality import Quality
 
 
 class Handling(IntFlag):
@@ -59,3 +60,8 @@ class Results:
     lower: Floats
     upper: Floats
     nowcast: Floats
+
+    @property
+    def newest(self) -> Bools:
+        """Mark the rows whose value was its device's latest when it arrived."""
+        return ~(np.isnan(self.value) | has(self.flags, NOT_COUNTED) | has(self.flags, Quality.LATE))

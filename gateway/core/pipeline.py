@@ -53,9 +53,7 @@ class Pipeline:
         self._devices.valued[results.slots[valued]] = True
         if self.has_aqi:
             self._nowcast(results, valued & ~has(results.flags, ALONE), counted)
-        self._devices.show(
-            results, np.flatnonzero(valued & counted & ~has(results.flags, Quality.LATE)), self.manifest.step
-        )
+        self._devices.show(results, self.manifest.step)
 
     def _estimate(self, batch: Batch, flags: Ints, counted: Bools) -> Estimates:
         """Run the model on each row that has the signal, and apply the operator's gain and offset."""

@@ -7,9 +7,8 @@ import numpy as np
 
 from gateway.config import Config
 from gateway.core.arrays import Ints
-from gateway.core.entries import NOT_COUNTED, Results, has
+from gateway.core.entries import Results
 from gateway.core.pipeline import Pipeline
-from gateway.core.quality import Quality
 from gateway.fleet import Fleet
 from gateway.outputs import home_assistant
 from gateway.outputs.messages import Message, value_messages
@@ -31,9 +30,7 @@ class FleetPublisher:
         devices, online = self._fleet.devices, self._online
         retained = np.zeros(len(results.slots), np.bool_)
         if self._output.retain:  # only what will be cleared again when its device falls silent
-            retained = (
-                devices.live(results.slots, now) & ~has(results.flags, NOT_COUNTED) & ~has(results.flags, Quality.LATE)
-            )
+            retained = results.newest & devices.live(results.slots, now)
         values = value_messages(results, self._pipeline, self._value_topic, self._output.qos, retained)
         absent = {entry.device for entry in results.entries if not online.get(entry.device)}
         if not absent:
