@@ -1,21 +1,15 @@
 """Both commands together: what the trainer learns is what the gateway serves."""
 
-import subprocess
-
 import numpy as np
 import pandas as pd
 
 from gateway.core.readings import DAY, HOUR
-from tests.rigs.gateway import GATEWAY, START, command, iso, replay
+from tests.bundles import run_trainer
+from tests.rigs.gateway import START, command, iso, replay
 from tests.rigs.programs import eventually
 from trainer.data.simulator import INPUTS, simulate
 
 NUMBERS = ["value", "lower", "upper"]
-
-
-def trainer(*arguments):
-    done = subprocess.run([GATEWAY.with_name("trainer"), *map(str, arguments)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 def simulated(start, **options):
@@ -45,7 +39,7 @@ def test_predict_replay_and_the_daemon_agree(tmp_path, broker, gateway, bundle_o
     table[["time", "device", *INPUTS]].to_csv(tmp_path / "rows.csv", index=False)
     sensors, messages = {"air": {"topic": "air/{device}", "bundle": bundle_of("cnn")}}, messages_of(table)
 
-    trainer("predict", "--bundle", bundle_of("cnn"), "--data", tmp_path / "rows.csv", "--out", tmp_path / "out.csv")
+    run_trainer("predict", "--bundle", bundle_of("cnn"), "--data", tmp_path / "rows.csv", "--out", tmp_path / "out.csv")
     predicted = pd.read_csv(tmp_path / "out.csv").set_index(["device", "time"]).sort_index()
     assert len(predicted) == table["pm25"].count()
     replayed = by_reading(replay(tmp_path, messages, sensors=sensors))
@@ -72,7 +66,7 @@ def test_record_train_deploy(tmp_path, broker, gateway):
     gateway.reload()  # stores at once what would wait some seconds
     assert command("history", "--config", gateway.config, "--out", tmp_path / "history.csv").exit_code == 0
 
-    trainer(
+    run_trainer(
         "export",
         "--sensor",
         "air",
