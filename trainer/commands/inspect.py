@@ -11,7 +11,7 @@ import click
 from trainer.commands.data_options import DataRequest, data_options
 
 if TYPE_CHECKING:
-    from trainer.data.survey import Profile, Survey
+    from trainer.data.inspection.survey import Profile, Survey
 
 MAX_LINES = 60
 """Of each list."""
@@ -30,10 +30,10 @@ def inspect(request: DataRequest, files: tuple[str, ...]) -> None:
     if not sensor.training.data:
         raise UserError("name a file to inspect")
 
-    from trainer.data.cairsense import sensor_of
-    from trainer.data.proposal import propose
-    from trainer.data.sources import open_sources
-    from trainer.data.survey import survey
+    from trainer.data.files.cairsense import sensor_of
+    from trainer.data.files.sources import open_sources
+    from trainer.data.inspection.proposal import propose
+    from trainer.data.inspection.survey import survey
 
     found = survey(open_sources(sensor.training), sensor.training)
     click.echo("\n".join(_describe(found)))
@@ -44,7 +44,7 @@ def inspect(request: DataRequest, files: tuple[str, ...]) -> None:
 
 
 def _describe(found: Survey) -> Iterator[str]:
-    from trainer.data.survey import coverage
+    from trainer.data.inspection.survey import coverage
 
     yield from found.notes
     yield from _section("Columns", _aligned([_HEADINGS, *map(_cells, found.columns)]))

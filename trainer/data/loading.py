@@ -10,19 +10,19 @@ import pyarrow as pa
 from gateway.core.errors import UserError
 from gateway.core.manifest import Manifest
 from gateway.core.units import MICROGRAMS, standard_unit
-from trainer.data import cairsense
-from trainer.data.choosing import choose_inputs, quantity_in
 from trainer.data.colocation import Colocation
-from trainer.data.headers import folded
+from trainer.data.files import cairsense
+from trainer.data.files.sources import Source, open_sources
 from trainer.data.ledger import Ledger, counted, duration, listed
-from trainer.data.pairing import Pairing
-from trainer.data.reading import read_tracks, require_values
-from trainer.data.reference import ReferenceReader
+from trainer.data.readings.devices import read_tracks, require_values
+from trainer.data.readings.inputs import choose_inputs, quantity_in
+from trainer.data.readings.measurements import Field
+from trainer.data.readings.tracks import Track, cadence, gaps_of
+from trainer.data.reference.locating import ReferenceReader
+from trainer.data.reference.pairing import Pairing
 from trainer.data.settings import Simulation, Training
 from trainer.data.simulator import INPUTS, simulate
-from trainer.data.sources import Source, open_sources
-from trainer.data.tracks import Track, cadence, gaps_of
-from trainer.data.values import Field
+from trainer.data.text.headers import folded
 
 _ANY_CADENCE = 60.0
 """Stands in where no device has two readings."""

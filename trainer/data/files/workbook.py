@@ -9,8 +9,8 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from gateway.core.errors import UserError
-from trainer.data.headers import folded
-from trainer.data.sheet import HEAD_ROWS, Chunk, Row, Sheet, columns_of, find_head, sample_of
+from trainer.data.files.sheet import HEAD_ROWS, Chunk, Row, Sheet, columns_of, find_head, sample_of
+from trainer.data.text.headers import folded
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_BYTES = 500 << 20

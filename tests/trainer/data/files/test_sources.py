@@ -8,7 +8,7 @@ import pytest
 
 from gateway.core.errors import UserError
 from tests.rigs.colocations import assert_holds, read, said, save, tidy
-from trainer.data import delimited
+from trainer.data.files import delimited
 
 CLEAN = tidy().to_csv(index=False)
 HEADER, *ROWS = CLEAN.splitlines()

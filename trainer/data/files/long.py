@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from gateway.core.errors import UserError
 from gateway.formats.names import plain
-from trainer.data.cells import labels
-from trainer.data.columns import Filters, column
-from trainer.data.headers import Header, unit_in
+from trainer.data.files.columns import Filters, column
+from trainer.data.files.sheet import Chunk, Sheet
 from trainer.data.settings import Files, Long
-from trainer.data.sheet import Chunk, Sheet
+from trainer.data.text.cells import labels
+from trainer.data.text.headers import Header, unit_in
 
 MAX_PARAMETERS = 1000
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from gateway.core.arrays import Bools, Ints
 from gateway.formats.numbers import number, says_missing
-from trainer.data.headers import folded
+from trainer.data.text.headers import folded
 
 Cells: TypeAlias = Any
 """A `pyarrow.Array`. Text files and workbooks give strings, Parquet its own types. Null is an empty cell."""

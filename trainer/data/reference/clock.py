@@ -10,8 +10,8 @@ import pandas as pd
 
 from gateway.core.arrays import Floats, Ints
 from gateway.core.readings import DAY, HOUR
-from trainer.data.alignment import Series
-from trainer.data.stamps import MICROS
+from trainer.data.reference.alignment import Series
+from trainer.data.text.times import MICROS
 
 REACH = 15 * HOUR
 """The widest time zone, and an hour for a stamp at the other end of its interval."""

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from gateway.core.errors import UserError
-from trainer.data.cells import text_of
-from trainer.data.headers import Header
-from trainer.data.sheet import HEAD_ROWS, Chunk, Sheet
+from trainer.data.files.sheet import HEAD_ROWS, Chunk, Sheet
+from trainer.data.text.cells import text_of
+from trainer.data.text.headers import Header
 
 SUFFIXES = (".parquet", ".pq")
 CHUNK_ROWS = 250_000

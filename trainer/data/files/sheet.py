@@ -10,8 +10,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from gateway.core.arrays import Bools
-from trainer.data.cells import TIMES, Cells, Kind, kind_of, label
-from trainer.data.headers import Header, names_time, unit_in
+from trainer.data.text.cells import TIMES, Cells, Kind, kind_of, label
+from trainer.data.text.headers import Header, names_time, unit_in
 
 HEAD_ROWS = 400
 """The rows in which the header is sought, and from which each column's kind is judged."""

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from gateway.core.errors import UserError
+from trainer.data.files.sheet import Sheet
+from trainer.data.files.sources import Source
 from trainer.data.ledger import Ledger
-from trainer.data.numbers import NumberReader
 from trainer.data.settings import DEVICE, Column, Training
-from trainer.data.sheet import Sheet
-from trainer.data.sources import Source
+from trainer.data.text.numbers import NumberReader
 
 SENSORS = ("airassure", "opc", "shinyei", "speck", "tzoa")
 

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from gateway.core.errors import UserError
-from trainer.data.sheet import HEAD_ROWS, MAX_COLUMNS, Chunk, Row, Sheet, columns_of, find_head, sample_of
+from trainer.data.files.sheet import HEAD_ROWS, MAX_COLUMNS, Chunk, Row, Sheet, columns_of, find_head, sample_of
 
 CHUNK_CHARACTERS = 4 << 20
 MAX_LINE = 1 << 20

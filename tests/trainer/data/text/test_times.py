@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gateway.core.errors import UserError
 from tests.rigs.colocations import assert_holds, read, said, save, tidy
 from trainer.data.settings import Files
-from trainer.data.stamps import NO_TIME, read_stamps
+from trainer.data.text.times import NO_TIME, read_stamps
 
 FORMATS = {
     "%Y-%m-%dT%H:%M:%SZ": "ymd",

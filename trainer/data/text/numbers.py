@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from gateway.core.arrays import Bools, Floats
 from gateway.core.errors import UserError
-from trainer.data.cells import Cells, cast, distinct, fits, is_blank, label
-from trainer.data.headers import folded
+from trainer.data.files.sheet import Sheet
 from trainer.data.settings import Files
-from trainer.data.sheet import Sheet
+from trainer.data.text.cells import Cells, cast, distinct, fits, is_blank, label
+from trainer.data.text.headers import folded
 
 _EITHER = r"^\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*$"
 """A mark before three digits may end the thousands or begin the fraction."""

@@ -12,15 +12,15 @@ import yaml
 from gateway.core.errors import UserError
 from gateway.core.units import quantity_of
 from gateway.formats.names import WEATHER, plain, split_label
-from trainer.data.choosing import choose_inputs, reference_column
-from trainer.data.columns import device_column
-from trainer.data.headers import Header, matches
+from trainer.data.files.columns import device_column
+from trainer.data.files.sheet import Sheet
+from trainer.data.inspection.survey import Profile, Survey
 from trainer.data.ledger import Ledger
-from trainer.data.reading import pattern_of
+from trainer.data.readings.devices import pattern_of
+from trainer.data.readings.inputs import choose_inputs, reference_column
 from trainer.data.settings import DEVICE, SITE, Training
-from trainer.data.sheet import Sheet
-from trainer.data.survey import Profile, Survey
-from trainer.data.zones import stated_zone
+from trainer.data.text.headers import Header, matches
+from trainer.data.text.zones import stated_zone
 
 _PIECES = re.compile(r"[^\W_]+|.")
 _GOOD = {"valid": ("1", "true", "yes", "y"), "qc": ("0", "ok", "valid", "good")}

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from gateway.core.errors import UserError
 from gateway.core.manifest import Manifest
 from gateway.core.units import known_unit, standard_unit
-from trainer.data.choosing import quantity_in, reference_column, require
-from trainer.data.headers import folded
+from trainer.data.files.sources import Source, open_sources
 from trainer.data.ledger import Ledger, listed
-from trainer.data.pairing import already_paired
-from trainer.data.reading import read_tracks, require_values
+from trainer.data.readings.devices import read_tracks, require_values
+from trainer.data.readings.inputs import quantity_in, reference_column, require
+from trainer.data.readings.measurements import Field
+from trainer.data.readings.tracks import Track
+from trainer.data.reference.pairing import already_paired
 from trainer.data.settings import ONE_DEVICE, SITE, Training
-from trainer.data.sources import Source, open_sources
-from trainer.data.tracks import Track
-from trainer.data.values import Field
-from trainer.data.zones import stated_zone
+from trainer.data.text.headers import folded
+from trainer.data.text.zones import stated_zone
 
 
 class ReferenceReader:

@@ -8,14 +8,14 @@ from gateway.core.errors import UserError
 from gateway.core.manifest import MAX_INPUTS, Manifest
 from gateway.core.units import quantity_of, standard_unit
 from gateway.formats.names import HOUSEKEEPING, WEATHER, meaning_of, plain
-from trainer.data.cells import Kind
-from trainer.data.columns import Filters, device_column, time_columns, untimed
-from trainer.data.headers import Header, matches
+from trainer.data.files.columns import Filters, device_column, time_columns, untimed
+from trainer.data.files.sheet import Sheet
 from trainer.data.ledger import Ledger, listed
-from trainer.data.reading import pattern_of
+from trainer.data.readings.devices import pattern_of
+from trainer.data.readings.measurements import Field
 from trainer.data.settings import DEVICE, RESERVED, SITE, Column, Files, Reference, Training
-from trainer.data.sheet import Sheet
-from trainer.data.values import Field
+from trainer.data.text.cells import Kind
+from trainer.data.text.headers import Header, matches
 
 _BOOKKEEPING = re.compile(
     r"|unnamed_\d+|index(?:_level_\d+)?|id|row|record|entry_id|year|month|day|hour|minute|epoch|(?:unix_?)?time(?:stamp)?"

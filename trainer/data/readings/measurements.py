@@ -9,9 +9,9 @@ from gateway.core.arrays import Bools, Floats
 from gateway.core.errors import UserError
 from gateway.core.units import conversion, known_unit
 from gateway.formats.numbers import number, possible
-from trainer.data.headers import Header, unit_in
 from trainer.data.ledger import Ledger
 from trainer.data.settings import Column
+from trainer.data.text.headers import Header, unit_in
 
 _HOTTEST_AIR = 60
 _HIGHEST_CODE = -99

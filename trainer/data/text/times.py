@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from gateway.core.arrays import Bools, Floats, Ints
 from gateway.core.errors import UserError
 from gateway.core.readings import DAY, HOUR
-from trainer.data.cells import Cells, cast, distinct, fits, text_of
 from trainer.data.settings import DateOrder, Files
+from trainer.data.text.cells import Cells, cast, distinct, fits, text_of
 
 MICROS = 1_000_000
 NO_TIME = np.iinfo(np.int64).min

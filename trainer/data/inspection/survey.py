@@ -12,18 +12,18 @@ from gateway.core.arrays import Floats, Ints, starts
 from gateway.core.readings import HOUR
 from gateway.core.units import quantity_of, standard_unit
 from gateway.formats.numbers import possible
-from trainer.data.choosing import measured
-from trainer.data.columns import device_column, time_columns, untimed
-from trainer.data.headers import Header
+from trainer.data.files.columns import device_column, time_columns, untimed
+from trainer.data.files.sheet import Sheet
+from trainer.data.files.sources import Source
 from trainer.data.ledger import Ledger, counted, duration
-from trainer.data.reading import order_finder
-from trainer.data.rows import Choice, RowReader
+from trainer.data.readings.devices import order_finder
+from trainer.data.readings.inputs import measured
+from trainer.data.readings.measurements import doubtful_unit, lone_code
+from trainer.data.readings.rows import Choice, RowReader
+from trainer.data.readings.tracks import Track, cadence, gaps_of
 from trainer.data.settings import Training
-from trainer.data.sheet import Sheet
-from trainer.data.sources import Source
-from trainer.data.stamps import MICROS
-from trainer.data.tracks import Track, cadence, gaps_of
-from trainer.data.values import doubtful_unit, lone_code
+from trainer.data.text.headers import Header
+from trainer.data.text.times import MICROS
 
 GAP = 3
 """A silence of more than this many cadences is a gap."""

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from gateway.core.arrays import Bools, Floats, Ints
 from gateway.core.errors import UserError
-from trainer.data.cells import Cells, Kind, label, labels, text_of
-from trainer.data.columns import Filters
+from trainer.data.files.columns import Filters
+from trainer.data.files.sheet import Chunk, Sheet
 from trainer.data.ledger import Ledger
-from trainer.data.numbers import NumberReader
 from trainer.data.settings import DateOrder, Files
-from trainer.data.sheet import Chunk, Sheet
-from trainer.data.stamps import MICROS, NO_TIME, joined, read_stamps
-from trainer.data.zones import stated_zone, to_utc
+from trainer.data.text.cells import Cells, Kind, label, labels, text_of
+from trainer.data.text.numbers import NumberReader
+from trainer.data.text.times import MICROS, NO_TIME, joined, read_stamps
+from trainer.data.text.zones import stated_zone, to_utc
 
 MAX_DEVICES = 20_000
 MAX_FAULTY = 0.05

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.core.arrays import Bools, Floats, Ints, starts
-from trainer.data.stamps import MICROS
+from trainer.data.text.times import MICROS
 
 COMPLETENESS = 0.75
 """The share of an interval that the finer instrument must cover, as the US EPA's testing protocols ask."""

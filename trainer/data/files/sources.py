@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gateway.core.errors import UserError
-from trainer.data import parquet, workbook
-from trainer.data.delimited import open_delimited
-from trainer.data.headers import wildcards
-from trainer.data.long import pivoted
+from trainer.data.files import parquet, workbook
+from trainer.data.files.delimited import open_delimited
+from trainer.data.files.long import pivoted
+from trainer.data.files.sheet import Sheet
 from trainer.data.settings import DEVICE, SITE, Files
-from trainer.data.sheet import Sheet
+from trainer.data.text.headers import wildcards
 
 MAX_FILES = 50_000
 

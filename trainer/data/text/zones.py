@@ -9,7 +9,7 @@ import pandas as pd
 from gateway.core.arrays import Ints
 from gateway.core.readings import DAY
 from gateway.formats.times import zone_named
-from trainer.data.stamps import MICROS, NO_TIME
+from trainer.data.text.times import MICROS, NO_TIME
 
 _STATED = re.compile(r"(?<![a-z])(?:UTC|GMT)(?: ?([+-](?:1[0-4]|0?\d)(?::?[0-5]\d)?))?(?![a-z\d])", re.IGNORECASE)
 

@@ -10,17 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from gateway.core.errors import UserError
-from trainer.data.cells import Cells
-from trainer.data.columns import device_column, only, time_columns, untimed
-from trainer.data.headers import folded, matches
+from trainer.data.files.columns import device_column, only, time_columns, untimed
+from trainer.data.files.sheet import Sheet
+from trainer.data.files.sources import Source
 from trainer.data.ledger import Ledger, counted, listed
-from trainer.data.rows import Choice, RowReader
+from trainer.data.readings.measurements import Field, measurements
+from trainer.data.readings.rows import Choice, RowReader
+from trainer.data.readings.tracks import Track
 from trainer.data.settings import DEVICE, ONE_DEVICE, SITE, DateOrder, Files, Reference
-from trainer.data.sheet import Sheet
-from trainer.data.sources import Source
-from trainer.data.stamps import date_order, joined
-from trainer.data.tracks import Track
-from trainer.data.values import Field, measurements
+from trainer.data.text.cells import Cells
+from trainer.data.text.headers import folded, matches
+from trainer.data.text.times import date_order, joined
 
 UNNAMED = "sensor"
 """The device of rows that name none."""

@@ -8,12 +8,12 @@ import numpy as np
 from gateway.core.errors import UserError
 from gateway.core.readings import DAY
 from gateway.formats.names import WEATHER
-from trainer.data.alignment import COMPLETENESS, Series, coarsened, paired
-from trainer.data.clock import Finding, compare_clocks
 from trainer.data.ledger import Ledger, counted, duration, listed
+from trainer.data.readings.tracks import Track, cadence, gaps_of, regularity
+from trainer.data.reference.alignment import COMPLETENESS, Series, coarsened, paired
+from trainer.data.reference.clock import Finding, compare_clocks
 from trainer.data.settings import Training
-from trainer.data.stamps import MICROS
-from trainer.data.tracks import Track, cadence, gaps_of, regularity
+from trainer.data.text.times import MICROS
 
 MAX_CLOCKS = 50
 """How many devices' clocks are checked."""

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gateway.core.arrays import Bools, Floats, Ints, starts
-from trainer.data.stamps import MICROS
+from trainer.data.text.times import MICROS
 
 _USUAL = np.array(
     [*(1, 2, 5, 10, 15, 20, 30), *(60 * n for n in (1, 2, 3, 5, 10, 15, 20, 30)), *(3600 * n for n in (1, 2, 3, 24))]

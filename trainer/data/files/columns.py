@@ -8,10 +8,10 @@ import numpy as np
 from gateway.core.arrays import Bools
 from gateway.core.errors import UserError
 from gateway.formats.names import plain
-from trainer.data.cells import Kind, holds
-from trainer.data.headers import matches, unit_in
+from trainer.data.files.sheet import Chunk, Sheet
 from trainer.data.settings import ONE_DEVICE, Files
-from trainer.data.sheet import Chunk, Sheet
+from trainer.data.text.cells import Kind, holds
+from trainer.data.text.headers import matches, unit_in
 
 _CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 _EPOCH = re.compile(r"(?:unix_?|epoch_?|date_?)?(?:time(?:_?stamp)?|date|epoch|ts)(?:_(?:utc|gmt|unix|m?s))?")

@@ -1,0 +1,1 @@
+"""Files of any format and layout, opened as sheets with named columns."""

@@ -1,0 +1,1 @@
+"""What `trainer inspect` finds in files, and the config that it proposes."""

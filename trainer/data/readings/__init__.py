@@ -1,0 +1,1 @@
+"""From sheets to each device's measurements in time order."""

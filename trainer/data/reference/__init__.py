@@ -1,0 +1,1 @@
+"""Find the reference, and pair it with the readings."""
