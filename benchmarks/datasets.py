@@ -19,6 +19,6 @@ def example(folder: Path, name: str, sensor: str, **settings: Any) -> Colocation
     """Load a sensor of examples/NAME.yaml from FOLDER/NAME/. `settings` replace those of its `training` section."""
     training = find_sensor(sensor, EXAMPLES / f"{name}.yaml", settings).training
     try:
-        return load(training.model_copy(update={"data": tuple(folder / name / path.name for path in training.data)}))
+        return load(training.replace(data=tuple(folder / name / path.name for path in training.data)))
     except UserError as error:
         raise click.ClickException(str(error)) from None

@@ -124,7 +124,7 @@ def run(manifest: Manifest, trials: Sequence[Trial]) -> list[Ints]:
     devices = Devices(state := State(len(signals)), {})
     devices.enrol([name for names in groups.values() for name in names], 0)
     monitor = Monitor(
-        state, devices, manifest.model_copy(update={"inputs": manifest.inputs[:1]}), Watch(groups=groups), ()
+        state, devices, manifest.replace(inputs=manifest.inputs[:1], whitening=(), vectors=()), Watch(groups=groups), ()
     )
     flags = np.zeros(signals.shape, np.int64)
     for hour, column in enumerate(signals.T):
@@ -159,9 +159,7 @@ def summarize(trials: Sequence[Trial], results: Sequence[Ints]) -> Iterator[list
 
 def _ispra_gas(folder: Path, column: str) -> Colocation:
     inputs = {"current": column, "temperature": "SHT31TE", "humidity": "SHT31HE"}
-    return load(
-        Training.model_validate({"data": folder / "ispra/{device}.csv", "inputs": inputs, "reference": f"ref_{column}"})
-    )
+    return load(Training.read({"data": folder / "ispra/{device}.csv", "inputs": inputs, "reference": f"ref_{column}"}))
 
 
 @click.command(help=__doc__)

@@ -36,7 +36,7 @@ def milliseconds(action: Callable[[], object], times: int = 1) -> float:
 def measure(size: int, groups: int) -> list[str]:
     """Run a fleet for `DAYS`, which takes it through its first baselines, and return a table row."""
     manifest, random, slots = manifest_of(), np.random.default_rng(0), np.arange(size)
-    sensor = Sensor.model_validate({"groups": {f"g{n}": f"{n}-*" for n in range(1, groups)}})
+    sensor = Sensor.read({"groups": {f"g{n}": f"{n}-*" for n in range(1, groups)}})
     fleet = Fleet("air", sensor, Calibrator(manifest, lambda tensor: tensor[:, 0, -1, :1]), size)
     fleet.devices.enrol([f"{slot % groups}-{slot}" for slot in slots], START)
     monitor, reviews = fleet.monitor, []

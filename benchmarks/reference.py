@@ -43,7 +43,7 @@ def follow(task: Task, calibrator: Calibrator, adjust: str) -> pd.DataFrame:
     entries.sort(key=lambda entry: entry.heard)
 
     reference = {"topic": "reference", "beside": list(tested["device"].unique()), "adjust": adjust}
-    fleet = Fleet("air", Sensor.model_validate({"topic": "air/{device}", "reference": reference}), calibrator, 16)
+    fleet = Fleet("air", Sensor.read({"topic": "air/{device}", "reference": reference}), calibrator, 16)
     published = [
         (entry.device, entry.time, *numbers)
         for first in range(0, len(entries), BATCH_ROWS)

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from gateway.bundle import load_bundle, read_manifest
 from gateway.config import Config, Sensor
 from gateway.core.calibrator import Calibrator
-from gateway.core.errors import UserError, mistakes
+from gateway.core.errors import InvalidError, UserError
 from gateway.core.manifest import Manifest
 from gateway.core.topics import Pattern, overlap
 from gateway.feed import DeviceFeed, Feed, ReferenceFeed, filters_of, measure_of
@@ -99,9 +97,9 @@ def assemble(path: Path, health: Health, *, allow_simulated: bool = True, logs_i
 
 def _validate(document: dict[str, Any], path: Path, findings: _Findings) -> Config | None:
     try:
-        return Config.model_validate(document, context={"folder": path.parent})
-    except ValidationError as error:
-        findings += mistakes(error)
+        return Config.read(document, path.parent)
+    except InvalidError as error:
+        findings += error.mistakes
         return None
 
 
@@ -109,13 +107,13 @@ def _valid_sensors(document: dict[str, Any], path: Path) -> dict[str, Sensor]:
     """Pick out the sections that are sound in a faulty config, so that their bundles are checked too."""
     sections, sensors = document.get("sensors"), {}
     for name, section in sections.items() if isinstance(sections, dict) else ():
-        with suppress(ValidationError):
-            sensors[name] = Sensor.model_validate(section, context={"folder": path.parent})
+        with suppress(InvalidError):
+            sensors[name] = Sensor.read(section, path.parent)
     return sensors
 
 
 def _is_for_training_only(sensor: Sensor) -> bool:
-    return sensor.training is not None and not {"topic", "format"} & sensor.model_fields_set
+    return sensor.training is not None and not {"topic", "format"} & sensor.given.keys()
 
 
 def _load(folder: Path, allow_simulated: bool) -> Calibrator:

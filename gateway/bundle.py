@@ -4,11 +4,12 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+import orjson
 
 from gateway.core.calibrator import Calibrator
-from gateway.core.errors import UserError, mistakes, refuse_newer
+from gateway.core.errors import InvalidError, UserError, refuse_newer
 from gateway.core.manifest import FORMAT_VERSION, Manifest
+from gateway.core.records import Record
 from gateway.core.rings import Windows
 from gateway.interpreter import LiteModel
 
@@ -21,19 +22,19 @@ VECTOR_TOLERANCE = 0.02
 _CURE = "copy the bundle again, or export it anew"
 
 
-class _Versioned(BaseModel):
+class _Versioned(Record):
     format_version: int
 
 
 def read_manifest(folder: Path) -> Manifest:
     """Read a bundle's manifest without touching its model."""
     path = folder / MANIFEST_FILE
-    content = _read(path)
     try:
-        refuse_newer(path, _Versioned.model_validate_json(content).format_version, FORMAT_VERSION)
-        return Manifest.model_validate_json(content)
-    except ValidationError as error:
-        raise UserError(f"{path} is damaged ({next(mistakes(error))}); {_CURE}") from None
+        document = orjson.loads(_read(path))
+        refuse_newer(path, _Versioned.read(document).format_version, FORMAT_VERSION)
+        return Manifest.read(document)
+    except (orjson.JSONDecodeError, InvalidError) as error:
+        raise UserError(f"{path} is damaged ({error}); {_CURE}") from None
 
 
 def load_bundle(folder: Path) -> Calibrator:

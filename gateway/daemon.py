@@ -77,7 +77,7 @@ class Daemon:
     def connected(self) -> None:
         """Announce everything on a new connection: the broker may have lost its retained messages."""
         self._must_announce = True
-        self._store.remember(self._identity.model_copy(update={"filters": self._link.filters}))
+        self._store.remember(self._identity.replace(filters=sorted(self._link.filters)))
 
     def receive(self, topic: str, payload: bytes, *, retained: bool, queued: bool) -> None:
         """Take one message from the link."""

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from gateway.assembly import load_feeds
-from gateway.core.errors import UserError, mistakes
+from gateway.core.errors import InvalidError, UserError
 from gateway.core.quality import words
 from gateway.core.spelling import iso
 from gateway.feed import Delivery, reader_of
@@ -22,8 +20,8 @@ def decoders_of_format(family: str, timezone: str | None) -> Decoders:
     """Read every topic as one format."""
     try:
         decoders = [Decoder(Source(format=family, timezone=timezone))]
-    except ValidationError as error:
-        raise UserError(f"--{next(mistakes(error))}") from None
+    except InvalidError as error:
+        raise UserError(f"--{error}") from None
     return lambda _: decoders
 
 

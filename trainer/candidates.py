@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import ValidationError
 
 from gateway.core.arrays import Bools
-from gateway.core.errors import UserError, mistakes
+from gateway.core.errors import UserError
 from trainer.data.colocation import Colocation
+from trainer.mistakes import first_mistake
 from trainer.models.catalog import CANDIDATES, FAMILIES
 from trainer.models.family import Family
 from trainer.models.sens_bert import PRESETS, SensBert
@@ -29,7 +30,7 @@ def family_of(recipe: Recipe) -> Family:
     try:
         return family.varied(**window | dict(recipe.settings))
     except ValidationError as error:
-        raise UserError(f"--set {next(mistakes(error))}") from None
+        raise UserError(f"--set {first_mistake(error)}") from None
 
 
 def count_steps(colocation: Colocation, paired: Bools, step: float) -> int:

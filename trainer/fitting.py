@@ -46,7 +46,7 @@ class Fitted:
     @classmethod
     def restore(cls, manifest: Manifest, weights: Sequence[Any]) -> Self:
         """Rebuild the model of a bundle."""
-        windowing = Windowing.model_validate(manifest.model_dump(include=set(Windowing.model_fields)))
+        windowing = Windowing.read(manifest.given)
         family = restore(manifest.training["family"])
         frame = Frame.blank(family, windowing, manifest.target)
         slopes, bias, gain, growth, *rest = weights

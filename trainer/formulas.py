@@ -30,7 +30,7 @@ def publish(family: Published, step: float | None = None) -> Outcome:
         name="humidity", unit="%", centre=HUMIDITY_CENTRE, scale=HUMIDITY_SCALE, low=0, high=family.highest_humidity
     )
     windowing = Windowing(inputs=(signal, humidity), step=step, window=hold_steps(step) + 1, hold=hold_steps(step))
-    frame = Frame.blank(family, windowing, signal.model_copy(update={"name": "pm25"}))
+    frame = Frame.blank(family, windowing, signal.replace(name="pm25"))
     fitted = Fitted(family, frame, family.build((1, 2)))
 
     sample = np.full((4, windowing.window, 2), np.nan, np.float32)

@@ -113,7 +113,7 @@ def measure_frame(family: Family, examples: Examples) -> Frame:
     given = (Features(windowing).current(examples.means[:, -windowing.window :]) - centre) / scale
     covariance = _covariance(given[~np.isnan(given).any(axis=1)])
     whitening = np.linalg.cholesky(np.linalg.inv(covariance) / len(covariance))
-    windowing = windowing.model_copy(update={"whitening": tuple(map(tuple, whitening.round(4).tolist()))})
+    windowing = windowing.replace(whitening=tuple(map(tuple, whitening.round(4).tolist())))
     frame = Frame.blank(family, windowing, describe(source.quantity or "value", source.unit, examples.reference))
     low, high, width = (low - centre) / scale, (high - centre) / scale, (high - low) / scale
     frame.patches.set_weights([low - MARGIN * width, ceiling := high + MARGIN * width, *_stand_ins(covariance)])

@@ -48,7 +48,7 @@ def fit_interval(folds: Sequence[Errors]) -> Interval:
     shape = shaped(minimize(surprise, [1, *(low for low, _ in LIMITS.values())], bounds=bounds).x)
 
     reach = MARGIN * max(_reach(shape, fold) for fold in folds)
-    return shape.model_copy(update={"below": reach * (1 - LEAN), "above": reach * (1 + LEAN)})
+    return shape.replace(below=reach * (1 - LEAN), above=reach * (1 + LEAN))
 
 
 def _reach(shape: Interval, fold: Errors) -> float:

@@ -39,13 +39,13 @@ class Package:
     @property
     def files(self) -> dict[str, bytes]:
         """Each file's content by its name."""
-        manifest = self.manifest.model_dump_json(indent=1).encode()
+        manifest = self.manifest.to_json()
         return {MANIFEST_FILE: manifest, MODEL_FILE: self.model, WEIGHTS_FILE: self.weights}
 
     def noting(self, training: Mapping[str, Any] | None = None, **fields: Any) -> Self:
         """Add to the trainer's record, and set other fields of the manifest."""
         changes = {"training": {**self.manifest.training, **(training or {})}, **fields}
-        return replace(self, manifest=Manifest.model_validate(dict(self.manifest) | changes))
+        return replace(self, manifest=self.manifest.replace(**changes))
 
 
 def package(
@@ -54,7 +54,7 @@ def package(
     """Describe a converted model. Its test vectors come from `sample`, and span the signal's range."""
     frame, weights = fitted.frame, pack(fitted.weights())
     manifest = Manifest(
-        **dict(frame.windowing),
+        **frame.windowing.given,
         kind=kind,
         model_sha256=digest(model),
         quantity=quantity,

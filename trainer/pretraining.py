@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from gateway.core.errors import UserError, mistakes, refuse_newer
+from gateway.core.errors import UserError, refuse_newer
 from gateway.core.manifest import Provenance
 from trainer.backend import keras
 from trainer.bundles import ENCODER_FILE, ENCODER_VERSION, WEIGHTS_FILE, digest, pack, read_weights, write_bundle
 from trainer.data.colocation import Colocation
 from trainer.examples import gather
 from trainer.frame import measure_frame, window_steps
+from trainer.mistakes import first_mistake
 from trainer.models.encoder import Sizes, autoencoder, fill_in_spans
 from trainer.models.family import Curve
 from trainer.models.layers import Fence
@@ -60,7 +61,7 @@ class Encoder:
             refuse_newer(path, _Versioned.model_validate_json(content).format_version, ENCODER_VERSION)
             description = Description.model_validate_json(content)
         except ValidationError as error:
-            raise UserError(f"{path} is damaged ({next(mistakes(error))}); run `trainer pretrain` again") from None
+            raise UserError(f"{path} is damaged ({first_mistake(error)}); run `trainer pretrain` again") from None
         return cls(description, read_weights(folder, description.weights_sha256))
 
     def save(self, folder: Path) -> None:

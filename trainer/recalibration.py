@@ -103,21 +103,19 @@ def _widened(fitted: Fitted, examples: Examples) -> Fitted:
     windowing = fitted.frame.windowing
     current = Features(windowing).current(examples.means)
     inputs = tuple(
-        v.model_copy(update={"low": float(np.nanmin([v.low, *column])), "high": float(np.nanmax([v.high, *column]))})
+        v.replace(low=float(np.nanmin([v.low, *column])), high=float(np.nanmax([v.high, *column])))
         for v, column in zip(windowing.inputs, current.T, strict=True)
     )
-    return replace(fitted, frame=replace(fitted.frame, windowing=windowing.model_copy(update={"inputs": inputs})))
+    return replace(fitted, frame=replace(fitted.frame, windowing=windowing.replace(inputs=inputs)))
 
 
 def _provenance(manifest: Manifest, colocation: Colocation) -> Provenance:
     old, new = manifest.provenance, provenance(colocation)
-    return new.model_copy(
-        update={
-            "simulated": old.simulated or new.simulated,
-            "sources": tuple(dict.fromkeys((*old.sources, *new.sources))),
-            "devices": tuple(dict.fromkeys((*old.devices, *new.devices))),
-            "rows": old.rows + new.rows,
-            "start": min(filter(None, (old.start, new.start))),
-            "end": max(filter(None, (old.end, new.end))),
-        }
+    return new.replace(
+        simulated=old.simulated or new.simulated,
+        sources=tuple(dict.fromkeys((*old.sources, *new.sources))),
+        devices=tuple(dict.fromkeys((*old.devices, *new.devices))),
+        rows=old.rows + new.rows,
+        start=min(filter(None, (old.start, new.start))),
+        end=max(filter(None, (old.end, new.end))),
     )

@@ -1,22 +1,21 @@
 """`manifest.json`: everything that shapes a model's input and output, and where the model came from."""
 
-from typing import Annotated, Self
+from dataclasses import field
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from voluptuous import Length, Range
+
+from gateway.core.records import Record
 
 FORMAT_VERSION = 1
 MAX_WINDOW = 2048
 MAX_INPUTS = 64
 
-Positive = Annotated[float, Field(gt=0)]
-NonNegative = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Range(0, min_included=False)]
+NonNegative = Annotated[float, Range(0)]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Variable(_Part):
+class Variable(Record):
     """A model input, or the value that it estimates. The model sees `(x - centre) / scale`."""
 
     name: str
@@ -30,31 +29,30 @@ class Variable(_Part):
     """The nine inner deciles of those step means."""
 
 
-class Windowing(_Part):
+class Windowing(Record):
     """How readings become a model's input."""
 
-    inputs: Annotated[tuple[Variable, ...], Field(min_length=1, max_length=MAX_INPUTS)]
+    inputs: Annotated[tuple[Variable, ...], Length(1, MAX_INPUTS)]
     """The raw signal comes first."""
-    step: Annotated[float, Field(ge=0.001)]
+    step: Annotated[float, Range(0.001)]
     """Seconds."""
-    window: Annotated[int, Field(ge=1, le=MAX_WINDOW)]
+    window: Annotated[int, Range(1, MAX_WINDOW)]
     """Steps."""
-    hold: Annotated[int, Field(ge=0)] = 0
+    hold: Annotated[int, Range(0)] = 0
     """For how many steps a covariate's last value stands in for the newest, as fields arrive at different rates."""
-    warm_up: Annotated[int, Field(ge=0)] = 0
+    warm_up: Annotated[int, Range(0)] = 0
     """A value is `warming_up` until its window holds a signal this many steps old."""
     readings_per_step: Positive = 1
     """How many readings made a full step in training."""
     whitening: tuple[tuple[float, ...], ...] = ()
     """Scaled inputs times this matrix have an RMS of one in training, and more in combinations that it seldom saw."""
 
-    @model_validator(mode="after")
-    def _fits_window(self) -> Self:
+    def check(self) -> None:
+        """Refuse sizes that do not fit the window."""
         if max(self.hold, self.warm_up) >= self.window:
             raise ValueError("hold and warm_up must be shorter than the window")
         if self.whitening and {len(self.whitening), *map(len, self.whitening)} != {len(self.inputs)}:
             raise ValueError("whitening must have a row and a column for each input")
-        return self
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -62,7 +60,7 @@ class Windowing(_Part):
         return tuple(variable.name for variable in self.inputs)
 
 
-class Interval(_Part):
+class Interval(Record):
     """Parameters of the 90% interval; `gateway.core.intervals` has the formula."""
 
     base: NonNegative
@@ -76,7 +74,7 @@ class Interval(_Part):
     missing: NonNegative = 0
 
 
-class Provenance(_Part):
+class Provenance(Record):
     """The data behind a model."""
 
     simulated: bool = False
@@ -90,7 +88,7 @@ class Provenance(_Part):
     end: str | None = None
 
 
-class Vector(_Part):
+class Vector(Record):
     """A window of step means (null is a gap), and the value that the exported model gave for it."""
 
     means: tuple[tuple[float | None, ...], ...]
@@ -106,23 +104,23 @@ class Manifest(Windowing):
     quantity: str | None = None
     target: Variable
     """The calibrated value: its unit, and its scaling in the model's first output."""
-    outputs: Annotated[tuple[str, ...], Field(min_length=1)] = ("value",)
+    outputs: Annotated[tuple[str, ...], Length(1)] = ("value",)
     """Names of the columns of the model's one output tensor."""
     non_negative: bool = True
     interval: Interval
-    scores: dict[str, dict[str, float]] = {}
+    scores: dict[str, dict[str, float]] = field(default_factory=dict)
     """Errors on held-back later data, by estimate (`raw`, `linear`, `model`) and then by metric."""
     provenance: Provenance
     vectors: tuple[Vector, ...] = ()
-    training: dict[str, JsonValue] = {}
+    training: dict[str, Any] = field(default_factory=dict)
     """The trainer's own record: settings, choices and reasons. The gateway ignores it."""
 
-    @model_validator(mode="after")
-    def _vectors_fit(self) -> Self:
+    def check(self) -> None:
+        """Also refuse test vectors of another shape."""
+        super().check()
         for vector in self.vectors:
             if len(vector.means) != self.window or any(len(step) != len(self.inputs) for step in vector.means):
                 raise ValueError("a test vector does not have the shape of the window")
-        return self
 
     @property
     def model_id(self) -> str:

@@ -32,12 +32,12 @@ def zone_named(name: str) -> tzinfo:
     raise ValueError(f"unknown time zone {name!r}; use a name like Europe/Berlin or an offset like UTC+1")
 
 
-def check_time_format(time_format: str) -> None:
-    """Raise ValueError unless a `strptime` format keeps a date and an hour."""
+def usable_time_format(time_format: str) -> str:
+    """Return a `strptime` format if it keeps a date and an hour. Raises ValueError if not."""
     sample = datetime(2026, 3, 14, 21, tzinfo=UTC)
     with suppress(ValueError, re.error):
         if datetime.strptime(sample.strftime(time_format), time_format).replace(tzinfo=UTC) == sample:
-            return
+            return time_format
     raise ValueError("must give the date and the time of day, like %d.%m.%Y %H:%M:%S")
 
 

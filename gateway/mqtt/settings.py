@@ -4,14 +4,16 @@ import os
 import re
 import ssl
 from contextlib import suppress
+from dataclasses import field, fields
 from ipaddress import IPv6Address
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+from voluptuous import Range
 
 from gateway.core.errors import UserError
-from gateway.core.settings import ConfigPath, Name, Port, Section
+from gateway.core.records import Before
+from gateway.core.settings import Name, Port, Section
 
 PLAIN_PORT, TLS_PORT = 1883, 8883
 MAX_LOGIN_BYTES = 65_535
@@ -44,11 +46,11 @@ def _switched(tls: Any) -> Any:
 class Tls(Section):
     """The broker's certificate and name are always verified."""
 
-    ca: ConfigPath | None = None
+    ca: Path | None = None
     """The certificate authority's PEM file. Without it, the system's authorities are trusted."""
-    certificate: ConfigPath | None = None
+    certificate: Path | None = None
     """The gateway's own certificate, for a broker that asks for one."""
-    key: ConfigPath | None = None
+    key: Path | None = None
     """That certificate's private key, without a passphrase."""
 
     def context(self) -> ssl.SSLContext:
@@ -67,31 +69,30 @@ class Tls(Section):
             raise _unusable("tls.certificate", files, error, "name a PEM certificate and its unencrypted key") from None
         return context
 
-    @model_validator(mode="after")
-    def _key_has_certificate(self) -> Self:
+    def check(self) -> None:
+        """Refuse a key without its certificate."""
         if self.key and not self.certificate:
             raise ValueError("`key` needs `certificate` too")
-        return self
 
 
 class Broker(Section):
     """Where the broker is, and how to log in."""
 
-    host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
+    host: Annotated[str, _host] = "127.0.0.1"
     """Name or address, without a scheme or port."""
     port: Port | None = None
     """1883, or 8883 with `tls`."""
-    username: Annotated[str | None, BeforeValidator(_as_typed)] = None
+    username: Annotated[str | None, Before(_as_typed)] = None
     """The login name."""
-    password: Annotated[SecretStr | None, BeforeValidator(_as_typed)] = None
+    password: Annotated[str | None, Before(_as_typed)] = field(default=None, repr=False)
     """Prefer `password_file`."""
-    password_file: ConfigPath | None = None
+    password_file: Path | None = None
     """A file that holds only the password."""
-    tls: Annotated[Tls | None, BeforeValidator(_switched)] = None
+    tls: Annotated[Tls | None, Before(_switched)] = None
     """`true`, or the files to use."""
     client_id: Name | None = None
     """Names this gateway's session and its status topics. The default is made once and kept in `state_dir`."""
-    keepalive: Annotated[int, Field(ge=2, le=3600)] = 30
+    keepalive: Annotated[int, Range(2, 3600)] = 30
     """Seconds of quiet before a ping. A cut network is noticed within twice this."""
 
     @property
@@ -105,7 +106,7 @@ class Broker(Section):
 
     def _password(self) -> str | None:
         if self.password_file is None:
-            return self.password.get_secret_value() if self.password else None
+            return self.password or None
         try:
             with _credential(self.password_file).open(encoding="utf-8-sig") as file:
                 password = _as_typed(file.read(2 * MAX_LOGIN_BYTES).strip("\n"))
@@ -117,23 +118,22 @@ class Broker(Section):
             raise UserError(f"mqtt.password_file: {self.password_file} must hold the password alone, as UTF-8")
         return password
 
-    @model_validator(mode="before")
-    @classmethod
-    def _has_no_stray_words(cls, keys: Any) -> Any:
-        """Keep `{password:abc}` and `{password: a,bc}` from being reported as unknown keys, which quotes them."""
-        if isinstance(keys, dict) and any(keys[key] is None for key in keys.keys() - cls.model_fields.keys()):
-            raise ValueError("holds a word without a value; put a space after each colon, and the password in quotes")
-        return keys
-
-    @model_validator(mode="after")
-    def _login_is_whole(self) -> Self:
+    def check(self) -> None:
+        """Refuse a login that is incomplete, or that would be sent in the clear by mistake."""
         if self.password and self.password_file:
             raise ValueError("give `password` or `password_file`, not both")
         if (self.password or self.password_file) and not self.username:
             raise ValueError("a password needs `username` too")
-        if self.port == TLS_PORT and "tls" not in self.model_fields_set:  # the password would go out in the clear
+        if self.port == TLS_PORT and "tls" not in self.given:  # the password would go out in the clear
             raise ValueError(f"port {TLS_PORT} is for TLS; add `tls: true`, or `tls: false` if yours is not")
-        return self
+
+
+def without_stray_words(keys: Any) -> Any:
+    """Keep `{password:abc}` and `{password: a,bc}` from being reported as unknown keys, which quotes them."""
+    known = {each.name for each in fields(Broker)}
+    if isinstance(keys, dict) and any(keys[key] is None for key in keys.keys() - known):
+        raise ValueError("holds a word without a value; put a space after each colon, and the password in quotes")
+    return keys
 
 
 class Login(NamedTuple):

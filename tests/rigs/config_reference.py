@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+from dataclasses import MISSING, fields
 from itertools import pairwise
 from pathlib import Path
 from typing import get_args, get_origin
@@ -22,14 +23,15 @@ def _tables(section, path, seen):
     seen[section] = path
     meanings, inner = _docstrings(section), []
     yield f"\n## {f'`{path}`' if path else 'Top level'}\n\n| Key | Default | Meaning |\n|---|---|---|\n"
-    for key, field in section.model_fields.items():
-        meaning = " ".join((field.description or meanings[key]).split()).replace("|", "\\|")
-        for child, suffix in [(Training, "")] if key == "training" else _sections_in(field.annotation):
+    for field in fields(section):
+        key = field.name
+        meaning = " ".join(meanings[key].split()).replace("|", "\\|")
+        for child, suffix in [(Training, "")] if key == "training" else _sections_in(field.type):
             if child not in seen:
                 seen[child] = f"{path}.{key}{suffix}".lstrip(".")
                 inner.append(child)
             meaning += f" See [below](#{seen[child].replace('.', '').lower()})."
-        yield f"| `{field.alias or key}` | {_default(field)} | {meaning} |\n"
+        yield f"| `{key}` | {_default(field)} | {meaning} |\n"
     for child in inner:
         yield from _tables(child, seen[child], seen)
 
@@ -52,7 +54,7 @@ def _docstrings(section):
 
 
 def _default(field):
-    if field.is_required():
+    if field.default is MISSING and field.default_factory is MISSING:
         return "required"
     if isinstance(field.default, bool):
         return f"`{str(field.default).lower()}`"

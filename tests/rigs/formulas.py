@@ -42,5 +42,5 @@ def mean_bundle(folder, *, gain=1.0, window=4, step=60, inputs=INPUTS, **changes
     }
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "model.tflite").write_bytes(model)
-    (folder / "manifest.json").write_text(Manifest(**keys | changes).model_dump_json())
+    (folder / "manifest.json").write_bytes(Manifest(**keys | changes).to_json())
     return folder

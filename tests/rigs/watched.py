@@ -78,7 +78,7 @@ class Watched:
     def restart(self, manifest=None, **settings):
         """Hand the state over to a new fleet, as a restart or a reload does."""
         manifest = manifest or self.fleet.pipeline.manifest
-        sensor = Sensor.model_validate({"topic": "air/{device}", **settings})
+        sensor = Sensor.read({"topic": "air/{device}", **settings})
         fleet = Fleet(self._name, sensor, Calibrator(manifest, lambda tensor: tensor[:, 0, -1, :1]), 64)
         if self.fleet:
             fleet.restore(self.fleet.snapshot())

@@ -67,7 +67,7 @@ def with_recipe(request: DataRequest, kind: str | None = None, **options: Any) -
     request = replace(request, flags=request.flags | flags)
     training = request.sensor.training
     implied = "sens-bert" if options.get("encoder") or options.get("preset") else None
-    configured = training.model_dump(include=_CONFIGURABLE, exclude_none=True)
+    configured = {key: value for key, value in training.given.items() if key in _CONFIGURABLE and value is not None}
     recipe = Recipe(kind=(kind or implied or training.model or "auto").lower(), **configured, **options)
     if mistake := recipe.mistake():
         raise UserError(mistake)

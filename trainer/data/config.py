@@ -4,23 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, ValidationError
-
-from gateway.core.errors import UserError, mistakes
-from gateway.core.settings import ConfigPath, Name, Section
+from gateway.core.errors import InvalidError, UserError
+from gateway.core.records import Record
+from gateway.core.settings import Name
 from gateway.yamlfile import read_yaml
 from trainer.data.settings import Training
 
 DEFAULT_CONFIG = Path("config.yaml")
 
 
-class _Entry(Section):
+class _Entry(Record):
     """The trainer's part of a sensor's entry. The other keys belong to the gateway."""
 
-    model_config = ConfigDict(extra="ignore")
-
     name: Name | None
-    bundle: ConfigPath | None = None
+    bundle: Path | None = None
     training: Training | None = None
 
 
@@ -49,9 +46,9 @@ def find_sensor(name: str | None, config: Path | None, flags: dict[str, Any]) ->
     if not isinstance(settings, dict):
         raise UserError(f"{path}: sensors.{name} must hold `key: value` settings")
     try:
-        entry = _Entry.model_validate({**settings, "name": name}, context={"folder": path.parent})
-    except ValidationError as error:
-        lines = (f"{path}: sensors.{name}.{mistake}" for mistake in mistakes(error))
+        entry = _Entry.read({**settings, "name": name}, path.parent)
+    except InvalidError as error:
+        lines = (f"{path}: sensors.{name}.{mistake}" for mistake in error.mistakes)
         raise UserError(
             "\n".join(line.replace(f"{path}: sensors.{name}.name:", "--sensor") for line in lines)
         ) from None
@@ -74,9 +71,8 @@ def _sensors(path: Path) -> dict[str, Any]:
 
 
 def _with_flags(training: Training, flags: dict[str, Any]) -> Training:
-    settings = training.model_dump(exclude_unset=True)
-    reference = settings.get("reference", {}) | flags.get("reference", {})
+    reference = training.reference.given | flags.get("reference", {})
     try:
-        return Training.model_validate(settings | flags | {"reference": reference})
-    except ValidationError as error:
-        raise UserError("\n".join(f"on the command line, {mistake}" for mistake in mistakes(error))) from None
+        return Training.read(training.given | flags | {"reference": reference})
+    except InvalidError as error:
+        raise UserError("\n".join(f"on the command line, {mistake}" for mistake in error.mistakes)) from None

@@ -1,12 +1,15 @@
 """A sensor's `training` section: where its co-location data is, and how to read it."""
 
 import re
-from typing import Annotated, Literal, Self
+from dataclasses import field, fields
+from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from voluptuous import Length, Range
 
 from gateway.core.manifest import MAX_INPUTS, MAX_WINDOW
-from gateway.core.settings import ConfigPath, Duration, Listed, Section
+from gateway.core.records import Before
+from gateway.core.settings import Duration, Listed, Section
 from gateway.formats.times import zone_named
 
 RESERVED = ("time", "device", "reference")
@@ -79,7 +82,7 @@ def _input_name(name: str) -> str:
     return name
 
 
-Words = Listed[Annotated[str, BeforeValidator(_word)]]
+Words = Listed[Annotated[str, Before(_word)]]
 
 
 class Column(Section):
@@ -109,11 +112,11 @@ class Long(Section):
 class Files(Section):
     """How to read one set of files."""
 
-    data: Listed[ConfigPath] = ()
+    data: Listed[Path] = ()
     """Files, folders or globs. `{device}` in a path matches each unit's name."""
     sheet: str | None = None
     """The sheet of a workbook. By default, every sheet that has the columns."""
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    encoding: Annotated[str, _encoding] | None = None
     """Of text files that are not UTF-8, UTF-16 or Windows-1252."""
     time: Words = ()
     """The time column, or a date and a time column."""
@@ -121,17 +124,17 @@ class Files(Section):
     """Needed where the dates allow more than one order."""
     time_format: str | None = None
     """A `strptime` format, for spellings that are not recognised."""
-    timezone: Annotated[str | None, BeforeValidator(_zone)] = None
+    timezone: Annotated[str | None, Before(_zone)] = None
     """Of times that carry no offset. UTC by default."""
     stamp: Literal["start", "end"] = "start"
     """Which end of its averaging interval a time marks."""
-    shift: Annotated[Duration, Field(ge=-1e9, le=1e9)] = 0
+    shift: Annotated[Duration, Range(-1e9, 1e9)] = 0
     """Added to every time, to correct a clock."""
     decimal: Literal[".", ","] | None = None
     """Needed where `1,234` could be either."""
     missing: Words = ()
     """Numbers and words that stand for no value."""
-    where: dict[str, Words] = Field(default_factory=dict)
+    where: dict[str, Words] = field(default_factory=dict)
     """Keep only rows in which each of these columns holds one of the given values."""
     long: Long | None = None
     """Needed where a long file's headers are not the usual ones, such as `Parameter`, `Value` and `Unit`."""
@@ -146,50 +149,50 @@ class Files(Section):
 class Reference(Files, Column):
     """The reference instrument: a column of the sensor's files or, with `data`, of its own."""
 
-    period: Annotated[Duration, Field(ge=1, le=31 * 86_400)] | None = None
+    period: Annotated[Duration, Range(1, 31 * 86_400)] | None = None
     """How long each value was averaged over. By default, the time between values."""
     site: str | None = None
     """The column that names the site, where the reference's own files hold several."""
-    beside: dict[str, str] = Field(default_factory=dict)
+    beside: dict[str, str] = field(default_factory=dict)
     """Each device's site, which stands for `{site}` in `column` or `data`, or is found in the `site` column."""
 
-    @model_validator(mode="after")
-    def _has_own_files(self) -> Self:
-        misplaced = self.model_fields_set & ({*Files.model_fields, "site"} - {"data", "stamp", "shift", "missing"})
+    def check(self) -> None:
+        """Refuse settings for files that the reference does not have."""
+        of_files = {"site", *(each.name for each in fields(Files))}
+        misplaced = self.given.keys() & of_files - {"data", "stamp", "shift", "missing"}
         if misplaced and not self.data:
             raise ValueError(f"{min(misplaced)} describes the reference's own files; add `data`, or move it up a level")
-        return self
 
 
 class Simulation(Section):
     """A simulated co-location of PM2.5 sensors, for demos and tests. Its inputs are pm25, temperature and humidity."""
 
-    devices: Annotated[int, Field(ge=1, le=100)] = 3
+    devices: Annotated[int, Range(1, 100)] = 3
     """How many units stand beside the reference."""
-    days: Annotated[float, Field(ge=1, le=366)] = 30
+    days: Annotated[float, Range(1, 366)] = 30
     """How long they stand there."""
-    step: Annotated[Duration, Field(ge=60, le=86_400)] = 600
+    step: Annotated[Duration, Range(60, 86_400)] = 600
     """The time between readings."""
-    seed: Annotated[int, Field(ge=0)] = 0
+    seed: Annotated[int, Range(0)] = 0
     """Picks the weather, the pollution and the noise."""
 
 
 class Training(Files):
     """What `trainer export` learns from. A tidy file needs only `data`."""
 
-    simulate: Annotated[Simulation | None, BeforeValidator(_switch)] = None
+    simulate: Annotated[Simulation | None, Before(_switch)] = None
     """Use the simulator where there is no `data`."""
     device: str | None = None
     """The column that names the unit, or `none` if all rows are one unit's."""
     devices: Words = ()
     """Keep only these units."""
     inputs: Annotated[
-        dict[Annotated[str, AfterValidator(_input_name)], Annotated[Column, BeforeValidator(_column)]],
-        BeforeValidator(_by_name),
-        Field(max_length=MAX_INPUTS),
-    ] = Field(default_factory=dict)
+        dict[Annotated[str, _input_name], Annotated[Column, Before(_column)]],
+        Before(_by_name),
+        Length(max=MAX_INPUTS),
+    ] = field(default_factory=dict)
     """Each input's field name and column, the raw signal first. By default, every column of numbers."""
-    reference: Annotated[Reference, BeforeValidator(_column)] = Reference()
+    reference: Annotated[Reference, Before(_column)] = Reference()
     """The reference's column, or a section that says where it is. By default it is found by its name."""
     clock: Literal["check", "accept"] = "check"
     """`accept` trains on separate files although their clocks seem to differ."""
@@ -199,9 +202,9 @@ class Training(Files):
     """Of the calibrated value. The reference is converted to it."""
     model: str | None = None
     """The kind of model, as `--model` takes it. `auto` by default."""
-    step: Annotated[Duration, Field(ge=0.001, le=7 * 86_400)] | None = None
+    step: Annotated[Duration, Range(0.001, 7 * 86_400)] | None = None
     """By default, the coarser of the sensor's and the reference's cadence."""
-    window: Annotated[int, Field(ge=1, le=MAX_WINDOW)] | None = None
+    window: Annotated[int, Range(1, MAX_WINDOW)] | None = None
     """Steps of history that the model sees."""
-    seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
+    seed: Annotated[int, Range(0, 2**32 - 1)] | None = None
     """Makes training repeatable."""

@@ -40,7 +40,7 @@ def _train(bundle: Path) -> None:
     say("Training a 1DCNN on {days} SIMULATED days of {devices} sensors beside a reference.".format(**COLOCATION))
     with progress_bar() as progress:
         outcome = train(
-            load(Training.model_validate({"simulate": COLOCATION})),
+            load(Training.read({"simulate": COLOCATION})),
             Recipe(kind="cnn", quantization="float32"),
             progress,
         )

@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -126,7 +126,7 @@ def _model(evidence: Evidence) -> Model:
         sha256=manifest.model_sha256,
         quantity=manifest.quantity,
         unit=manifest.target.unit,
-        inputs=[variable.model_dump(include={"name", "unit", "low", "high"}) for variable in manifest.inputs],
+        inputs=[{"name": v.name, "unit": v.unit, "low": v.low, "high": v.high} for v in manifest.inputs],
         step_seconds=manifest.step,
         window_steps=manifest.window,
         size_bytes=evidence.model_bytes,
@@ -136,7 +136,7 @@ def _model(evidence: Evidence) -> Model:
             "batched": microseconds_per_reading(calibrator, BATCH),
         },
         processor=platform.machine(),
-        trained_on=manifest.provenance.model_dump(),
+        trained_on=asdict(manifest.provenance),
     )
 
 

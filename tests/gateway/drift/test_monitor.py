@@ -86,7 +86,7 @@ def test_distance_from_training_follows_the_weather_and_raises_nothing():
 
 
 def test_deciles_that_tie_at_zero_show_no_distance_in_the_same_air():
-    mostly_clean = PM25.model_copy(update={"deciles": (0, 0, 0, 0, 0, 0, 2, 4, 9)})
+    mostly_clean = PM25.replace(deciles=(0, 0, 0, 0, 0, 0, 2, 4, 9))
     watched = Watched(manifest_of(mostly_clean, TEMPERATURE, HUMIDITY))
     watched.feed([Entry("a", T0 + i, T0 + i, 0, {"pm25": v}) for i, v in enumerate([0] * 6 + [1, 3, 8, 20])])
     assert watched.monitor.distance.of(np.array([0]))[0, 0] == pytest.approx(0, abs=1e-6)

@@ -9,9 +9,8 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import ValidationError
 
-from gateway.core.errors import UserError
+from gateway.core.errors import InvalidError, UserError
 from gateway.core.readings import MAX_MAGNITUDE, TRUSTED_FUTURE, TRUSTED_PAST
 from gateway.formats import limits
 from gateway.formats.decoder import Decoder
@@ -96,8 +95,8 @@ def test_messages_of_other_families(family):
 @given(mutations(SOURCE))
 def test_damaged_settings(keys):
     payload = encoded({"id": "n", "at": "2026-06-09 14:00", "a": [{"k": "v", "b": 3}], "rh": 50})
-    with suppress(ValidationError, UserError):
-        check(Decoder(Source.model_validate(keys), MODEL), "air/roof", payload)
+    with suppress(InvalidError, UserError):
+        check(Decoder(Source.read(keys), MODEL), "air/roof", payload)
 
 
 @settings(derandomize=True, deadline=None, max_examples=150 * ROUNDS)

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import fields
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
@@ -62,7 +63,7 @@ def test_the_tables_match_the_code():
     topics = {name: "`, `".join(family.topics) or "yours" for name, family in FAMILIES.items()}
     assert {row[0]: row[1] for row in table("Families")} == topics
     assert all(f"\n### {name}\n" in PAGE for name in FAMILIES)
-    assert ["format", *(row[0] for row in table("Overrides"))] == list(Source.model_fields)
+    assert ["format", *(row[0] for row in table("Overrides"))] == [field.name for field in fields(Source)]
     assert {row[0]: row[1] == "yes" for row in table("Skipped messages")} == {r: r.is_error for r in Reason}
     sizes = limits.MAX_PAYLOAD_BYTES >> 10, limits.MAX_DEPTH, limits.MAX_READINGS, limits.MAX_KEYS, limits.MAX_FIELDS
     lengths = limits.MAX_TOPIC_LENGTH, limits.MAX_DEVICE_LENGTH, limits.MAX_FIELD_LENGTH

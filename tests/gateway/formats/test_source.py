@@ -1,7 +1,6 @@
 import pytest
-from pydantic import ValidationError
 
-from gateway.core.errors import mistakes
+from gateway.core.errors import InvalidError
 from gateway.formats.source import Source
 
 
@@ -22,9 +21,9 @@ from gateway.formats.source import Source
     ],
 )
 def test_a_mistake_is_named_by_its_key(keys, message):
-    with pytest.raises(ValidationError) as raised:
+    with pytest.raises(InvalidError) as raised:
         Source(**keys)
-    (found,) = mistakes(raised.value)
+    (found,) = raised.value.mistakes
     assert found.startswith(message)
 
 

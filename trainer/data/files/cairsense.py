@@ -50,9 +50,9 @@ def recognise(
     }
     texts = {header.text.upper() for header in source.sheet.headers}
     inputs = {quantity: Column(column=name + DEVICE)} | {key: at for key, at in weather.items() if at.column in texts}
-    reference = training.reference.model_copy(update={"column": training.reference.column or "SoC"})
+    reference = training.reference.replace(column=training.reference.column or "SoC")
     ledger.remark(f"Recognised the CAIRSENSE layout, and took {source.sheet.name} as {quantity} from {name}.")
-    return training.model_copy(update={"inputs": inputs, "reference": reference}), [source]
+    return training.replace(inputs=inputs, reference=reference), [source]
 
 
 def _temperature_unit(sheet: Sheet, training: Training) -> str:

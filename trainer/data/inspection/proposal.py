@@ -7,9 +7,11 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 
+import orjson
 import yaml
 
 from gateway.core.errors import UserError
+from gateway.core.records import Record
 from gateway.core.units import quantity_of
 from gateway.formats.names import WEATHER, plain, split_label
 from trainer.data.files.columns import device_column
@@ -28,7 +30,7 @@ _GOOD = {"valid": ("1", "true", "yes", "y"), "qc": ("0", "ok", "valid", "good")}
 
 def propose(found: Survey, training: Training, sensor: str) -> str:
     """Write a config that keeps what the user has given, and ends with what only the user can know."""
-    given = training.model_dump(mode="json", exclude_defaults=True)
+    given = orjson.loads(orjson.dumps(training, _as_written, orjson.OPT_PASSTHROUGH_DATACLASS))
     given["data"] = given["data"][0] if len(given["data"]) == 1 else given["data"]
     sheet, questions = found.sheets[0], []
     if not training.timezone and any(" as UTC" in note for note in found.notes):
@@ -146,3 +148,10 @@ def _sites(columns: Sequence[Profile], inputs: dict[str, Any], quantity: str | N
     sites = matches(_pattern(texts, DEVICE), headers)
     beside = {device: site for device in devices for site in sites if plain(site or "") in plain(device or "")}
     return {"column": _pattern(texts, SITE), "beside": beside}
+
+
+def _as_written(value: object) -> object:
+    """Spell a path, or the keys of a section that differ from their defaults."""
+    if not isinstance(value, Record):
+        return str(value)
+    return {key: given for key, given in value.given.items() if given != getattr(type(value), key, {})}

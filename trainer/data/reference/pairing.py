@@ -23,7 +23,7 @@ _REFERENCE = "reference"
 
 def already_paired(tracks: Mapping[str, Track], signal: str, training: Training) -> bool:
     """Tell a reference that stands in each reading's row from one that has rows and a cadence of its own."""
-    if {"stamp", "shift", "period"} & training.reference.model_fields_set:
+    if {"stamp", "shift", "period"} & training.reference.given.keys():
         return False
     readings, references, both = np.sum(
         [
@@ -100,7 +100,7 @@ class Pairing:
         """Turn a reference's rows into intervals of `period`, each under the time of its start."""
         settings, training = self._training.reference, self._training
         own_files = bool(settings.data)
-        stamp = settings.stamp if own_files or "stamp" in settings.model_fields_set else training.stamp
+        stamp = settings.stamp if own_files or "stamp" in settings.given else training.stamp
         length = min(spacing, settings.period or spacing)
         track = track.shifted(settings.shift + (0 if own_files else training.shift) - length * (stamp == "end"))
         series = Series(track.times, track.values[_REFERENCE], length)
