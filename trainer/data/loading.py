@@ -1,7 +1,7 @@
 """From a `training` section to a `Colocation`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from gateway.core.manifest import Manifest
 from gateway.core.units import MICROGRAMS, standard_unit
 from trainer.data.colocation import Colocation
 from trainer.data.files import cairsense
-from trainer.data.files.sources import Source, open_sources
+from trainer.data.files.sources import Source, as_published, open_sources
 from trainer.data.ledger import Ledger, counted, duration, listed
 from trainer.data.readings.devices import read_tracks, require_values
 from trainer.data.readings.inputs import choose_inputs, quantity_in
@@ -26,6 +26,8 @@ from trainer.data.text.headers import folded
 
 _ANY_CADENCE = 60.0
 """Stands in where no device has two readings."""
+_TELLING = 24
+"""So many equal readings are no chance."""
 
 
 def load(
@@ -38,9 +40,10 @@ def load(
     if training.simulate and not training.data:
         return _simulated(training.simulate, bundle)
     quantity = training.quantity and (quantity_in(training.quantity) or training.quantity)
-    training = training.model_copy(update={"quantity": bundle.quantity if bundle else quantity})
+    training = training.replace(quantity=bundle.quantity if bundle else quantity)
     ledger = Ledger()
     training, sources = cairsense.recognise(training, sensor, open_sources(training), ledger)
+    training = as_published(training, sources)
     inputs = choose_inputs(training, [source.sheet for source in sources], bundle, ledger)
     signal = inputs[0]
     reference = ReferenceReader(training, sources, signal, bundle) if need_reference else None
@@ -49,7 +52,10 @@ def load(
     tracks = read_tracks(sources, training, fields, training.device, ledger, keep_repeats=not need_reference)
     tracks = _chosen_devices(tracks, training, ledger)
     require_values(tracks, signal.name, ledger)
-    units = {field.name: field.unit for field in _filled(inputs, tracks, ledger, keep=bool(bundle or training.inputs))}
+    named = bool(bundle or training.inputs)
+    if not named:
+        _require_change(tracks, signal.name, training)
+    units = {field.name: field.unit for field in _filled(inputs, tracks, ledger, keep=named)}
     names = tuple(units)
     step = cadence(gaps_of(track.times[track.has(signal.name)] for track in tracks.values())) or _ANY_CADENCE
 
@@ -60,7 +66,7 @@ def load(
         found = Colocation(_table(tracks, names), names, units, training.quantity or signal.quantity, unit, step, None)
         return _described(found, sources, ledger.lines())
 
-    pairing = Pairing(training, signal.name, step, reference.ledger)
+    pairing = Pairing(reference.training, signal.name, step, reference.ledger)
     if references is None:
         pairing.keep(tracks)
     else:
@@ -75,7 +81,7 @@ def _simulated(settings: Simulation, bundle: Manifest | None) -> Colocation:
     inputs = bundle.names if bundle else INPUTS
     if inputs[0] not in INPUTS:
         raise UserError(f"the simulator has no {inputs[0]}, which this bundle needs; name a file with --data")
-    table = simulate(**settings.model_dump()).reindex(columns=["time", "device", *inputs, "reference"])
+    table = simulate(**asdict(settings)).reindex(columns=["time", "device", *inputs, "reference"])
     units, step = {name: standard_unit(name) for name in inputs}, settings.step
     found = Colocation(table, inputs, units, "pm25", MICROGRAMS, step, step, simulated=True)
     return _described(found, [], ["The data is simulated, so it says nothing about real sensors."])
@@ -88,6 +94,16 @@ def _chosen_devices(tracks: dict[str, Track], training: Training, ledger: Ledger
     if others := [name for name in tracks if wanted and folded(name) not in wanted]:
         ledger.leave_out(sum(len(tracks.pop(name)) for name in others), f"of {listed(others)}, which `devices` omits")
     return tracks
+
+
+def _require_change(tracks: dict[str, Track], signal: str, training: Training) -> None:
+    """Stop where the column that was taken for the signal is a unit's number or setting."""
+    columns = [values for track in tracks.values() if len(values := track.values[signal][track.has(signal)])]
+    if max(map(len, columns)) >= _TELLING and not any(np.ptp(values) for values in columns):
+        raise UserError(
+            f"{signal} never changes, so it cannot be the sensor's signal; "
+            f"name the inputs in {training.cure('inputs')}, the signal first"
+        )
 
 
 def _filled(inputs: list[Field], tracks: dict[str, Track], ledger: Ledger, *, keep: bool) -> list[Field]:
@@ -145,4 +161,4 @@ def _described(found: Colocation, sources: Sequence[Source], notes: Sequence[str
         unit = f" in {found.unit}" if found.unit else ""
         summary.append(f"The reference, a value{unit} every {duration(found.reference_cadence)}, pairs with {paired}.")
     names = tuple(dict.fromkeys(source.path.name for source in sources))
-    return replace(found, sources=names, notes=(*notes, *summary))
+    return replace(found, sources=names, notes=(*dict.fromkeys(notes), *summary))

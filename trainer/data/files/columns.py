@@ -25,21 +25,29 @@ def column(sheet: Sheet, wanted: str, setting: str) -> int:
     """Find the one column that a setting names."""
     found = matches(wanted, sheet.headers).get(None)
     if not found:
-        raise UserError(f"{sheet.name} has no column {wanted}, which {setting} names; it has {sheet.listing}")
+        raise UserError(f"{sheet.name} has no column {wanted}, which {setting} names.{sheet.listing}")
     return only(sheet, found, wanted, setting)
 
 
 def only(sheet: Sheet, found: list[int], wanted: str, setting: str) -> int:
     """Refuse a name that fits more than one column."""
     if len(found) > 1:
-        headers = [sheet.headers[index] for index in found[:5]]
-        listed = " and ".join(f"{header.name} ({header.unit})" if header.unit else header.text for header in headers)
-        raise UserError(f"{sheet.name}: {wanted} fits {listed}; name one of them in {setting}, or rename the others")
+        fitting = " and ".join(
+            f"{header.text} ({header.unit})" if header.unit and header.text == header.name else header.text
+            for header in (sheet.headers[index] for index in found[:5])
+        )
+        raise UserError(
+            f"{sheet.name}: {wanted} fits {fitting}; name one of them in {setting}. "
+            "If each is a unit of its own, `trainer inspect` proposes a config that reads them all."
+        )
     return found[0]
 
 
 def time_columns(sheet: Sheet, files: Files) -> tuple[int, ...]:
-    """Return the columns that give a row's time when read in turn, or none. UTC is preferred to local time."""
+    """Return the columns that give a row's time when read in turn, or none.
+
+    UTC is preferred to local time, and the start of an interval to its end.
+    """
     if files.time:
         found = [matches(wanted, sheet.headers).get(None, [])[:1] for wanted in files.time]
         return tuple(index for [index] in found) if all(found) else ()
@@ -50,7 +58,8 @@ def time_columns(sheet: Sheet, files: Files) -> tuple[int, ...]:
         return bool(re.search("utc|gmt", names[index]))
 
     def rank(index: int) -> tuple[bool, ...]:
-        return names[index] != "time", not in_utc(index), not sheet.headers[index].is_time
+        name = names[index]
+        return name != "time", not in_utc(index), not re.search("start|begin", name), not sheet.headers[index].is_time
 
     def of_kind(*kinds: Kind) -> list[int]:
         return sorted((index for index, kind in enumerate(sheet.kinds) if kind in kinds), key=rank)
@@ -73,12 +82,12 @@ def time_columns(sheet: Sheet, files: Files) -> tuple[int, ...]:
 def untimed(sheet: Sheet, files: Files) -> UserError:
     """Say that a sheet has no time column."""
     wanted = f"column {' or '.join(files.time)}" if files.time else "column of dates and times"
-    return UserError(f"{sheet.name} has no {wanted}; name one of {sheet.listing} in {files.cure('time')}")
+    return UserError(f"{sheet.name} has no {wanted}; name it in {files.cure('time')}.{sheet.listing}")
 
 
 def device_column(sheet: Sheet, wanted: str | None, setting: str) -> int | None:
     """Return the column that names each row's device, if there is one."""
-    if wanted:
+    if wanted := wanted or sheet.publisher.device:
         return None if wanted.lower() == ONE_DEVICE else column(sheet, wanted, setting)
     found = []
     for index, header in enumerate(sheet.headers):
@@ -92,15 +101,16 @@ def device_column(sheet: Sheet, wanted: str | None, setting: str) -> int | None:
 
 
 class Filters:
-    """The `where` setting, applied to one sheet."""
+    """The `where` setting, laid over the publisher's own marks of validity and applied to one sheet."""
 
     def __init__(self, sheet: Sheet, files: Files) -> None:
-        self._tests = [(name, column(sheet, name, files.cure("where")), values) for name, values in files.where.items()]
-        self.columns = [index for _, index, _ in self._tests]
+        where = {**sheet.publisher.valid, **files.where}
+        self._tests = {column(sheet, name, files.cure("where")): (name, values) for name, values in where.items()}
+        self.columns = list(self._tests)
 
     def failing(self, chunk: Chunk) -> Iterator[tuple[str, Bools]]:
         """Yield each filter as a reason to leave rows out, with the rows that fail it."""
-        for name, index, values in self._tests:
+        for index, (name, values) in self._tests.items():
             yield f"where {name} is not {' or '.join(values)}", ~holds(chunk.cells[index], values)
 
     def passing(self, chunk: Chunk) -> Bools:

@@ -18,7 +18,17 @@ import pyarrow as pa
 import pyarrow.csv
 
 from gateway.core.errors import UserError
-from trainer.data.files.sheet import HEAD_ROWS, MAX_COLUMNS, Chunk, Row, Sheet, columns_of, find_head, sample_of
+from trainer.data.files.sheet import (
+    HEAD_ROWS,
+    MAX_COLUMNS,
+    OVERLONG,
+    Chunk,
+    Row,
+    Sheet,
+    columns_of,
+    find_head,
+    sample_of,
+)
 
 CHUNK_CHARACTERS = 4 << 20
 MAX_LINE = 1 << 20
@@ -164,4 +174,4 @@ def _patiently(text: str, first: int, separator: str, indices: Sequence[int], wi
     except csv.Error:
         raise UserError(f"{path}, line {first + len(rows)}: a quotation mark is not closed; remove it") from None
     overlong = np.array([any(map(str.strip, row[width:])) for row in rows], np.bool_)
-    return Chunk(first, columns_of(rows, indices), overlong)
+    return Chunk(first, columns_of(rows, indices), ((OVERLONG, overlong),))

@@ -17,9 +17,19 @@ from trainer.data.text.headers import Header, unit_in
 
 MAX_PARAMETERS = 1000
 
-_NAMES = ("param", "parameter", "parameter_name", "variable", "pollutant", "field", "measurand", "species")
+_NAMES = (
+    "param",
+    "parameter",
+    "parameter_name",
+    "variable",
+    "pollutant",
+    "airpollutant",
+    "field",
+    "measurand",
+    "species",
+)
 _VALUES = ("value", "sample_measurement", "concentration")
-_UNITS = ("unit", "units", "units_of_measure")
+_UNITS = ("unit", "units", "units_of_measure", "unitofmeasurement")
 
 
 def usual_long(sheet: Sheet) -> Long | None:
@@ -49,7 +59,7 @@ def pivoted(sheet: Sheet, files: Files) -> Sheet:
                 cells[index] = pc.if_else(own, cells[value], pa.scalar(None, cells[value].type))
             yield chunk._replace(cells=cells)
 
-    headers = [_header(*parameter) for parameter in parameters]
+    headers = [sheet.publisher.explained(_header(*parameter)) for parameter in parameters]
     sample = (*sheet.sample, *[sheet.sample[value]] * len(parameters))
     return replace(sheet, headers=(*sheet.headers, *headers), sample=sample, chunks=chunks, parameters=len(parameters))
 

@@ -10,12 +10,15 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from gateway.core.arrays import Bools
+from trainer.data.files.publishers import UNKNOWN, Publisher
+from trainer.data.ledger import listed
 from trainer.data.text.cells import TIMES, Cells, Kind, kind_of, label
 from trainer.data.text.headers import Header, names_time, unit_in
 
 HEAD_ROWS = 400
 """The rows in which the header is sought, and from which each column's kind is judged."""
 MAX_COLUMNS = 20_000
+OVERLONG = "with more cells than the header"
 
 Row = Sequence[str]
 
@@ -26,8 +29,8 @@ class Chunk(NamedTuple):
     first: int
     """The number of the first row, as an editor or a spreadsheet shows it."""
     cells: dict[int, Cells]
-    overlong: Bools | None = None
-    """Rows that have more cells than the header, so that their cells cannot be trusted."""
+    unusable: tuple[tuple[str, Bools], ...] = ()
+    """Rows whose cells cannot be trusted, under each reason."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,7 @@ class Sheet:
     semicolons: bool = False
     parameters: int = 0
     """How many of the last columns are the parameters of a long file."""
+    publisher: Publisher = UNKNOWN
 
     @property
     def measures(self) -> range:
@@ -58,9 +62,9 @@ class Sheet:
 
     @property
     def listing(self) -> str:
-        """The headers, for a message."""
+        """The headers, as the last line of a message."""
         texts = [header.text for header in self.headers if header.text]
-        return ", ".join(texts[:40]) + (", ..." if len(texts) > 40 else "")
+        return f"\nIts columns are {listed(texts, 40)}. `trainer inspect` shows what they hold, and proposes a config."
 
 
 def _kind_of_column(cells: Sequence[str]) -> Kind:

@@ -2,19 +2,24 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gateway.core.errors import UserError
 from trainer.data.files import parquet, workbook
 from trainer.data.files.delimited import open_delimited
 from trainer.data.files.long import pivoted
+from trainer.data.files.publishers import publisher_of
 from trainer.data.files.sheet import Sheet
+from trainer.data.files.twins import with_means
 from trainer.data.settings import DEVICE, SITE, Files
 from trainer.data.text.headers import wildcards
 
 MAX_FILES = 50_000
+
+Settings = TypeVar("Settings", bound=Files)
 
 _IN_FOLDERS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *workbook.SUFFIXES, *parquet.SUFFIXES)
 
@@ -34,8 +39,21 @@ def open_sources(files: Files) -> list[Source]:
     if len(paths) > MAX_FILES:
         raise UserError(f"{files.cure('data')} names more than {MAX_FILES:,} files; join them, or name fewer")
     return [
-        Source(pivoted(sheet, files), path, device) for path, device in paths.values() for sheet in _open(path, files)
+        Source(_laid_out(sheet, files), path, device) for path, device in paths.values() for sheet in _open(path, files)
     ]
+
+
+def as_published(files: Settings, sources: Sequence[Source]) -> Settings:
+    """Take times as the ends of their intervals where the publisher means them so, unless `stamp` is set."""
+    ending = all(source.sheet.publisher.stamps_end for source in sources)
+    return files.replace(stamp="end") if ending and "stamp" not in files.given else files
+
+
+def _laid_out(sheet: Sheet, files: Files) -> Sheet:
+    """Give each thing that a sheet measures one column, which is known by its field."""
+    publisher = publisher_of(sheet.headers)
+    sheet = replace(sheet, publisher=publisher, headers=tuple(map(publisher.explained, sheet.headers)))
+    return pivoted(with_means(sheet, files), files)
 
 
 def _expand(given: Path) -> Iterator[tuple[Path, str | None]]:
@@ -64,6 +82,8 @@ def _expand(given: Path) -> Iterator[tuple[Path, str | None]]:
 def _open(path: Path, files: Files) -> list[Sheet]:
     if not path.stat().st_size:
         raise UserError(f"{path} is empty; export it again, or remove it")
+    if path.suffix.lower() == ".zip":
+        raise UserError(f"{path} is a ZIP archive; unpack it, and name the file or the folder that comes out")
     if path.suffix.lower() in workbook.SUFFIXES:
         return workbook.open_workbook(path, files.sheet)
     if path.suffix.lower() in parquet.SUFFIXES:

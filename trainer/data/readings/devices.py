@@ -69,18 +69,14 @@ def read_tracks(
     if apart:
         ledger.remark(f"Took each file as its own {_owner(files)}, since they cover the same time.")
 
-    tracks = {}
+    tracks, lag = {}, max(source.sheet.publisher.lag for source in sources)
     for name in sorted(parts):
-        whole = Track.joined(parts.pop(name), names)
+        whole = Track.joined(parts.pop(name), names).gathered(names[0], lag)
         tracks[name], repeats, clashes = whole.merged(names[0] if keep_repeats else None)
         ledger.leave_out(repeats, "repeating another")
         guessed = name == UNNAMED or isinstance(files, Reference)
         if guessed and device != ONE_DEVICE and clashes > MAX_CLASHES * whole.has(names[0]).sum():
-            raise UserError(
-                f"{plans[0].source.sheet.name}: {counted(clashes, 'row')} have the time of another but other values; "
-                f"name the column that tells the instruments apart in {files.cure(_owner(files))}, pick one with "
-                f"{files.cure('where')}, or set the former to `{ONE_DEVICE}` if there is only one"
-            )
+            raise _mixed(plans[0].source.sheet, files, clashes)
         if clashes:
             ledger.remark("Some rows have the time of another but other values. All are kept, and are averaged.")
     return tracks
@@ -92,6 +88,17 @@ def require_values(tracks: Mapping[str, Track], name: str, ledger: Ledger) -> No
         raise UserError(
             "\n".join([f"the data has no value for {name}; check its column and any filters", *ledger.lines()])
         )
+
+
+def _mixed(sheet: Sheet, files: Files, clashes: int) -> UserError:
+    owner, where = files.cure(_owner(files)), files.cure("where")
+    cure = (
+        f"keep one instrument by giving {where} its {sheet.publisher.monitor}"
+        if sheet.publisher.monitor
+        else f"name the column that tells the instruments apart in {owner}, or keep one with {where}. "
+        f"If there is only one, set {owner} to `{ONE_DEVICE}`"
+    )
+    return UserError(f"{sheet.name}: {counted(clashes, 'row')} have the time of another but other values; {cure}")
 
 
 def _owner(files: Files) -> str:
@@ -113,7 +120,10 @@ def _plans(
         time = time_columns(sheet, files)
         if not time:
             raise untimed(sheet, files)
-        for field in fields:
+        if (publisher := sheet.publisher).name:
+            zone = f", whose times are in {publisher.zone}" if publisher.zone else ""
+            ledger.remark(f"Recognised the layout of {publisher.name}{zone}.")
+        for field in () if publisher.lag else fields:  # there, each chip has files of its own
             if any(field.name not in group for group in groups.values()):
                 lacking[field.name].append(sheet.name)
         named = None not in groups or (source.device and not device)

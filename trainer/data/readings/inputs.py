@@ -19,7 +19,7 @@ from trainer.data.text.headers import Header, matches
 
 _BOOKKEEPING = re.compile(
     r"|unnamed_\d+|index(?:_level_\d+)?|id|row|record|entry_id|year|month|day|hour|minute|epoch|(?:unix_?)?time(?:stamp)?"
-    r"|valid|(?:qc|qa)(?:_\w+)?|(?:\w+_)?(?:flag|status)|altitude|elevation"
+    r"|valid|(?:qc|qa)(?:_\w+)?|(?:\w+_)?(?:flag|status)|altitude|elevation|location|\w+_id|firmware_\w+"
 )
 _PUBLISHED = {"value", "lower", "upper", "quality"}
 """What `gateway history --calibrated` adds."""
@@ -69,7 +69,7 @@ def require(field: Field, sheets: Sequence[Sheet]) -> Field:
         if field.name != "reference":
             setting = f"`inputs.{field.name}` (--input {field.name}=COLUMN)"
         sought = field.column.column or field.name
-        raise UserError(f"{sheets[0].name} has no column {sought}; name one of {sheets[0].listing} in {setting}")
+        raise UserError(f"{sheets[0].name} has no column {sought}; name the right one in {setting}.{sheets[0].listing}")
     return field
 
 
@@ -82,7 +82,11 @@ def choose_inputs(training: Training, sheets: Sequence[Sheet], bundle: Manifest 
     if training.inputs:
         return [require(_input(training, name, column), sheets) for name, column in training.inputs.items()]
 
-    columns = _found_inputs(training, sheets)
+    quantity = training.quantity or quantity_in(training.reference.column or "")
+    if any(sheet.publisher.maker for sheet in sheets):
+        return [require(_input(training, name, Column()), sheets) for name in _usual_inputs(sheets, quantity or "pm25")]
+
+    columns = _found_inputs(training, sheets, quantity)
     sheet, sought = sheets[0], [*(column.column or name for name, column in columns.items()), _reference_name(training)]
     taken = {at for wanted in sought for found in matches(wanted, sheet.headers).values() for at in found}
     taken |= _placing(sheet, training, training.device)
@@ -104,7 +108,14 @@ def _as_trained(training: Training, sheets: Sequence[Sheet], name: str, unit: st
     return field
 
 
-def _found_inputs(training: Training, sheets: Sequence[Sheet]) -> dict[str, Column]:
+def _usual_inputs(sheets: Sequence[Sheet], quantity: str) -> list[str]:
+    """Take from a maker's log the signal and the weather, which every unit also sends to the gateway."""
+    fields = {header.field for sheet in sheets for header in sheet.headers}
+    signal = next((name for name in (quantity, f"{quantity}_cf1") if name in fields), quantity)
+    return [signal, *(name for name in ("temperature", "humidity") if name in fields and name != signal)]
+
+
+def _found_inputs(training: Training, sheets: Sequence[Sheet], quantity: str | None) -> dict[str, Column]:
     headers = _all_measured(sheets, training, training.device)
     wanted = _reference_name(training)
     references = {headers[at] for found in matches(wanted, headers).values() for at in found}
@@ -128,7 +139,7 @@ def _found_inputs(training: Training, sheets: Sequence[Sheet]) -> dict[str, Colu
             f"{sheets[0].name} has {amount} of sensor readings; name the inputs in {training.cure('inputs')}, "
             "or run `trainer inspect` on it"
         )
-    signal = _signal(list(columns), training.quantity, tidy=tidy)
+    signal = _signal(list(columns), quantity, tidy=tidy)
     return {signal: columns[signal]} | columns
 
 
@@ -156,10 +167,11 @@ def reference_column(training: Training, sheets: Sequence[Sheet], quantity: str 
     for found in (fitting, unopposed):
         if len({plain(header.name) for header in found}) == 1:
             return found[0].name
+    subject = f" for {quantity}" if quantity else ""
     own_file = "" if reference.data else ", or its own file in `reference.data` (--reference-data)"
     raise UserError(
-        f"cannot tell which column of {sheets[0].name} is the reference; "
-        f"name one of {sheets[0].listing} in `reference.column` (--reference){own_file}"
+        f"cannot tell which column of {sheets[0].name} is the reference{subject}; "
+        f"name it in `reference.column` (--reference){own_file}.{sheets[0].listing}"
     )
 
 

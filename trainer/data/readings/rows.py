@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gateway.core.arrays import Bools, Floats, Ints
 from gateway.core.errors import UserError
 from trainer.data.files.columns import Filters
-from trainer.data.files.sheet import Chunk, Sheet
+from trainer.data.files.sheet import OVERLONG, Chunk, Sheet
 from trainer.data.ledger import Ledger
 from trainer.data.settings import DateOrder, Files
 from trainer.data.text.cells import Cells, Kind, label, labels, text_of
@@ -29,7 +29,6 @@ FEW = 3
 
 _CLOCK_SET = 315_964_800 * MICROS
 """1980. An earlier time is that of a clock that had not been set."""
-_OVERLONG = "with more cells than the header"
 _UNTIMED = "without a readable time"
 
 
@@ -135,8 +134,7 @@ class RowReader:
                 names, which = labels(cells.filter(empty))
                 empty[empty] = np.array([not name for name in names], np.bool_)[which]
             yield "with nothing filled in", empty, None
-        if chunk.overlong is not None:
-            yield _OVERLONG, chunk.overlong, written
+        yield from ((reason, failing, written) for reason, failing in chunk.unusable)
         yield from ((reason, failing, None) for reason, failing in self._filters.failing(chunk))
         yield _UNTIMED, untimed, written
         yield "naming no device", codes < 0, written
@@ -165,7 +163,7 @@ class RowReader:
     def _refuse_misreading(self, usable: int, values: Mapping[int, Floats]) -> None:
         cure = self._files.cure
         cures = {
-            _OVERLONG: "give every column a name, and put quotes around cells that hold the separator",
+            OVERLONG: "give every column a name, and put quotes around cells that hold the separator",
             _UNTIMED: f"check {cure('time')} and {cure('date_order')}, or give the spelling in {cure('time_format')}",
         }
         for reason, advice in cures.items():
@@ -182,8 +180,9 @@ class RowReader:
                 )
 
     def _zone(self, ledger: Ledger) -> str | None:
-        """Take the zone from the time column's own header, or else from the settings, or else from the title."""
-        own = stated_zone(" ".join(self._sheet.headers[index].text for index in self._choice.time))
+        """Take the zone from the time column's header or the publisher, else the settings, else the title."""
+        headers = " ".join(self._sheet.headers[index].text for index in self._choice.time)
+        own = stated_zone(headers) or self._sheet.publisher.zone
         if own or self._files.timezone:
             return own or self._files.timezone
         if titled := stated_zone(self._sheet.title):

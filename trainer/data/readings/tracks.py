@@ -56,6 +56,14 @@ class Track:
         """Move every time."""
         return type(self)(self.times + round(seconds * MICROS), self.values) if seconds else self
 
+    def gathered(self, field: str, seconds: float) -> Self:
+        """Give each row the time of the nearest row that has the field, if that is at most so many seconds away."""
+        anchors = self.times[self.has(field)] if seconds else self.times[:0]
+        if not len(anchors):
+            return self
+        nearest = anchors[np.searchsorted(anchors[:-1] + np.diff(anchors) // 2, self.times)]
+        return type(self)(np.where(np.abs(nearest - self.times) <= seconds * MICROS, nearest, self.times), self.values)
+
     def merged(self, apart: str | None = None) -> tuple[Self, int, int]:
         """Make one row of rows that share a time and contradict each other nowhere. Rows with `apart` never merge.
 

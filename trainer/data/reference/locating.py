@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from gateway.core.errors import UserError
 from gateway.core.manifest import Manifest
 from gateway.core.units import known_unit, standard_unit
-from trainer.data.files.sources import Source, open_sources
+from trainer.data.files.sources import Source, as_published, open_sources
 from trainer.data.ledger import Ledger, listed
 from trainer.data.readings.devices import read_tracks, require_values
 from trainer.data.readings.inputs import quantity_in, reference_column, require
@@ -21,15 +21,21 @@ class ReferenceReader:
     """Locates the reference at once, so that a mistake shows before the sensor's files are read."""
 
     def __init__(self, training: Training, sources: Sequence[Source], signal: Field, bundle: Manifest | None) -> None:
-        self._training, self._signal, settings = training, signal, training.reference
+        self._signal, settings = signal, training.reference
         self.ledger = Ledger("reference row")
         self.sources = open_sources(settings) if settings.data else sources
+        if settings.data:
+            training = training.replace(reference=as_published(settings, self.sources))
+        self.training = training
+        """With what the reference's publisher implies."""
         self.in_rows = not settings.data and SITE not in (settings.column or "")
         """Whether it is read along with the inputs."""
 
         sheets = [source.sheet for source in self.sources]
         quantity = training.quantity
         column = reference_column(training, sheets, quantity or signal.quantity)
+        if not settings.column and folded(column) != "reference":
+            self.ledger.remark(f"Took {column} as the reference; {settings.cure('column')} names another column.")
         if bundle:
             unit = bundle.target.unit
         else:
@@ -38,7 +44,7 @@ class ReferenceReader:
         self._unit_is_given = bool(unit)
         self.field = Field(
             "reference",
-            settings.model_copy(update={"column": column}),
+            settings.replace(column=column),
             quantity,
             unit or standard_unit(quantity or ""),
             firm=bool(unit),
@@ -48,7 +54,7 @@ class ReferenceReader:
 
     def read(self, tracks: Mapping[str, Track], cadence: float, ledger: Ledger) -> dict[str, Track] | None:
         """Return each device's reference, or None if the user has already put it beside each reading."""
-        training, found = self._training, tracks if self.in_rows else self._read_sites()
+        training, found = self.training, tracks if self.in_rows else self._read_sites()
         require_values(found, "reference", ledger if self.in_rows else self.ledger)
         self._require_plain_unit()
         if self.in_rows and (training.step or 0) <= cadence and already_paired(tracks, self._signal.name, training):
@@ -59,11 +65,11 @@ class ReferenceReader:
         return {device: references[site] for device, site in self._sites_of([*tracks], [*references]).items()}
 
     def _read_sites(self) -> dict[str, Track]:
-        training, settings = self._training, self._training.reference
+        training, settings = self.training, self.training.reference
         if not settings.data:
             return read_tracks(self.sources, training, [self.field], ONE_DEVICE, self.ledger)
         if not (settings.timezone or stated_zone(self.sources[0].sheet.title)):
-            settings = settings.model_copy(update={"timezone": training.timezone})
+            settings = settings.replace(timezone=training.timezone)
         return read_tracks(self.sources, settings, [self.field], settings.site, self.ledger)
 
     def _require_plain_unit(self) -> None:
@@ -78,7 +84,7 @@ class ReferenceReader:
 
     def _sites_of(self, devices: list[str], sites: list[str]) -> dict[str, str]:
         """Find each device's site: the one it is said to be beside, or its namesake, or the only one."""
-        settings, known = self._training.reference, {folded(site): site for site in sites}
+        settings, known = self.training.reference, {folded(site): site for site in sites}
         beside = {folded(device): site for device, site in settings.beside.items()}
         if unknown := [site for site in beside.values() if folded(site) not in known]:
             raise UserError(f"`reference.beside` names {unknown[0]}, but the sites are {listed(sites, 20)}")

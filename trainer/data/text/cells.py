@@ -18,7 +18,8 @@ from trainer.data.text.headers import folded
 Cells: TypeAlias = Any
 """A `pyarrow.Array`. Text files and workbooks give strings, Parquet its own types. Null is an empty cell."""
 
-_NUMBER = re.compile(r"[-+\u2212]?(?=[.,]?\d)[\d.,' \u00a0\u202f]+(?:e[-+]?\d+)?", re.IGNORECASE)
+_DIGITS = r"(?=[.,]?\d)[\d.,' \u00a0\u202f]+"
+_NUMBER = re.compile(rf"[-+\u2212]?{_DIGITS}(?:e[-+]?\d+)?|\({_DIGITS}\)|{_DIGITS}-", re.IGNORECASE)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(?:[a-z]+\W+)?(?:\d{{1,4}}([-/.])\d\d?\1(?:\d{{4}}|\d\d?)(?!\d)|\d+[-/. ]+{_MONTH}[-/., ]+\d+"

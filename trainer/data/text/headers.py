@@ -15,6 +15,7 @@ _RAW_UNIT = re.compile(r"[mu\u00b5\u03bc]?V|[mnu\u00b5\u03bc]A|[kM]?(?:\u03a9|[O
 _SPELLED_OUT = {
     "micrograms? ?(?:/|per) ?cubic met(?:er|re)": "ug/m3",
     "milligrams? ?(?:/|per) ?cubic met(?:er|re)": "mg/m3",
+    r"g\.m-3": "g/m3",
     "parts per billion": "ppb",
     "parts per million": "ppm",
     "percent relative humidity|rh ?%": "%",

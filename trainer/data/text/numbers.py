@@ -19,6 +19,8 @@ from trainer.data.text.headers import folded
 
 _EITHER = r"^\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*$"
 """A mark before three digits may end the thousands or begin the fraction."""
+_ACCOUNTING = re.compile(r"^\((.+)\)$|^(.+)-$")
+"""A spreadsheet can show -1 as `(1)` or `1-`."""
 _SPELLINGS = {
     decimal: re.compile(
         rf"[-+]?(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+(?:[{decimal}]\d*)?|\d*(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?)"
@@ -85,7 +87,7 @@ class NumberReader:
     def _number(self, text: str) -> float | None:
         if is_blank(text) or folded(text) in self._words:
             return np.nan
-        text, readings = text.removesuffix("%").rstrip(), {}
+        text, readings = _ACCOUNTING.sub(r"-\1\2", text.removesuffix("%").rstrip()), {}
         for mark, spelling in _SPELLINGS.items():
             if spelling.fullmatch(text) and re.match(r"[-+]?[.,]?\d", text):
                 readings[mark] = float(re.sub(rf"[^-+\deE{mark}]", "", text).replace(",", "."))

@@ -143,6 +143,7 @@ def test_short_rows_lack_their_last_values(tmp_path):
         ("a.csv", tidy().assign(reference=None), "no value for reference"),
         ("a.csv", CLEAN.replace("humidity", "pm25"), "fits pm25 and pm25"),
         ("a.xlsx", CLEAN, "no workbook"),
+        ("a.zip", CLEAN, "unpack it"),
         ("a.parquet", CLEAN, "no Parquet file"),
         ("a.csv.gz", CLEAN, "damaged"),
     ],

@@ -97,6 +97,8 @@ def test_choosing_devices(tmp_path):
         ("pm25_cf1,pm25,reference", {"quantity": "pm25"}, ("pm25_cf1", "pm25")),
         ("DP,O3,PM2.5,FEM", {"quantity": "pm25"}, ("pm25", "DP", "o3")),
         ("op1,CO(GT),NO2(GT)", {"reference": "CO(GT)"}, ("op1",)),
+        ("PM1,PM2.5,FEM PM2.5", {"reference": "FEM PM2.5"}, ("pm25", "pm1")),
+        ("Run ID,firmware_ver,op1,FEM", {}, ("op1",)),
         ("pm25,latitude,qc_flag,reference", {}, ("pm25",)),
     ],
 )
@@ -105,8 +107,20 @@ def test_the_inputs_that_are_found(tmp_path, headers, settings, inputs):
     assert read(save(tmp_path / "a.csv", text), **settings).inputs == inputs
 
 
+def test_a_column_that_never_changes_is_not_taken_for_the_signal(tmp_path):
+    table = tidy()
+    table.insert(2, "batch", table["device"].cat.codes)
+    with pytest.raises(UserError, match=r"batch never changes.*--input"):
+        read(save(tmp_path / "a.csv", table))
+
+
+def test_a_reference_that_was_guessed_is_named(tmp_path):
+    path = save(tmp_path / "a.csv", tidy().rename(columns={"reference": "BAM"}))
+    assert "Took BAM as the reference; `reference.column` (--reference)" in said(read(path))
+
+
 def test_a_missing_column_lists_those_that_exist(tmp_path):
-    with pytest.raises(UserError, match=r"no column PM_A; name one of time, device, pm25.*`inputs\.pm25`"):
+    with pytest.raises(UserError, match=r"no column PM_A; .*`inputs\.pm25`.*\nIts columns are time, device, pm25"):
         read(save(tmp_path / "a.csv", tidy()), inputs={"pm25": "PM_A"})
 
 
