@@ -12,8 +12,8 @@ from gateway.csvtext import inert
 from gateway.files import replacing
 from trainer.comparison import Result
 from trainer.data.colocation import Colocation
-from trainer.delivery import say
 from trainer.report.wording import figure, fixed
+from trainer.terminal import say
 
 METRICS = ("r2", "rmse", "mae", "mbe", "crmse")
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from gateway.core.errors import UserError
 from trainer.commands.data_options import DataRequest, data_options
 from trainer.commands.model_options import parse_settings, seed_option, with_recipe
 from trainer.models import LEARNED
@@ -91,8 +92,6 @@ def compare(
     out: Path | None,
 ) -> None:
     """Compare models, sets of inputs and splits on co-location data."""
-    from gateway.core.errors import UserError
-
     request, shared = with_recipe(request, "auto", seed=seed)
     common: dict[str, Any] = {"step": shared.step, "window": shared.window, "tune_seconds": tune, "repeats": repeats}
     models = {name: replace(recipe, **common) for name, recipe in models.items()}
@@ -101,9 +100,7 @@ def compare(
         raise UserError(f"{out} has the name of a file being read; give --out another name")
 
     from trainer import comparison, comparison_table
-    from trainer.delivery import say
 
-    say(*colocation.notes)
     chosen = [[name.strip() for name in text.split(",") if name.strip()] for text in input_sets]
     inputs, divisions = chosen or comparison.scenarios(colocation.inputs), [comparison.Division(*s) for s in splits]
     seeds, results = range(shared.seed, shared.seed + runs), list[comparison.Result]()
@@ -119,4 +116,4 @@ def compare(
             comparison_table.show(results, colocation)
             if out:
                 comparison_table.save(results, out)
-                say(f"Wrote {len(results):,} results to {out}")
+                click.echo(f"Wrote {len(results):,} results to {out}")

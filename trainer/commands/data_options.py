@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gateway.core.errors import UserError
+
 if TYPE_CHECKING:
     from gateway.core.manifest import Manifest
     from trainer.data.colocation import Colocation
@@ -33,15 +35,15 @@ class DataRequest:
         return find_sensor(self.name, self.config, self.flags)
 
     def load(self, bundle: Manifest | None = None, *, need_reference: bool = True) -> Colocation:
-        """Read the data: with a bundle, that bundle's inputs in its units."""
-        from gateway.core.errors import UserError
-
+        """Read the data, and print what was read. With a bundle, read that bundle's inputs in its units."""
         sensor = self.sensor
         if not (sensor.training.data or sensor.training.simulate):
             raise UserError(sensor.lack)
         from trainer.data.loading import load
 
-        return load(sensor.training, sensor.name, bundle, need_reference=need_reference)
+        colocation = load(sensor.training, sensor.name, bundle, need_reference=need_reference)
+        click.echo("\n".join(colocation.notes))
+        return colocation
 
 
 def _inputs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, dict[str, str]]:

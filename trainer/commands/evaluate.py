@@ -1,17 +1,12 @@
 """`trainer evaluate`: test a bundle on new co-location data, and write a report."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from gateway.core.errors import UserError
 from trainer.commands.data_options import DataRequest, data_options
 from trainer.progress import progress_bar
-
-if TYPE_CHECKING:
-    from trainer.report.findings import Findings
 
 PAGE = "evaluation.html"
 
@@ -39,24 +34,23 @@ def evaluate(request: DataRequest, bundle: Path | None, out: Path, keep_seen: bo
     from gateway.bundle import load_bundle
 
     calibrator = load_bundle(bundle)
+    colocation = request.load(calibrator.manifest)
     with progress_bar() as progress:
-        progress("Reading", 0)
-        colocation = request.load(calibrator.manifest)
         from trainer import evaluation
         from trainer.report.writing import write_report
+        from trainer.terminal import say, summarise_test
 
-        progress("Calibrating", 0.3)
+        progress("Calibrating", 0)
         evidence = evaluation.evaluate(bundle, calibrator, colocation, keep_seen=keep_seen)
-        progress("Writing the report", 0.8)
+        progress("Writing the report", 0.7)
         findings = write_report(page, evidence)
-    _summarise(findings)
-    click.echo(f"Wrote {page} and {page.with_suffix('.json')}")
+    say(*evidence.notes)
+    summarise_test(findings)
+    say(f"Wrote {page} and {page.with_suffix('.json')}")
 
 
 def _page(out: Path) -> Path:
     """Find the page's place, and make sure that the JSON beside it replaces nothing but an earlier report."""
-    from gateway.core.errors import UserError
-
     page = out / PAGE if out.is_dir() or not out.suffix else out
     if page.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"the report is a web page; give --out a name such as {page.with_suffix('.html')}")
@@ -65,23 +59,3 @@ def _page(out: Path) -> Path:
             if b'"report_version"' not in file.read(100):
                 raise UserError(f"{figures} is not a report, and would be overwritten; give --out another name")
     return page
-
-
-def _summarise(findings: Findings) -> None:
-    from trainer.data.ledger import counted
-    from trainer.delivery import print_scores, say
-    from trainer.report.wording import PERIODS
-
-    model, test = findings.model, findings.test
-    assert test is not None
-    unit, readings = f" in {model.unit}" if model.unit else "", counted(test.counts["readings"], "reading")
-    say(
-        *findings.notes,
-        "",
-        f"Errors{unit} on {readings}, {test.start:%Y-%m-%d %H:%M} to {test.end:%Y-%m-%d %H:%M} UTC:",
-    )
-    print_scores(test.scores["readings"], model.kind)
-    for name, period in test.epa.periods.items():
-        if period.tested:
-            say(f"{PERIODS[name]} meet {period.met} of {counted(period.tested, 'US EPA target')} that could be tested.")
-    say(*(f"Warning: {caution}" for caution in findings.cautions))

@@ -54,8 +54,6 @@ def export(request: DataRequest, out: Path | None, **options: Any) -> None:
 
 def _learned(request: DataRequest, recipe: Recipe) -> Outcome:
     colocation = request.load()
-    for note in colocation.notes:
-        click.echo(note)
     with progress_bar() as progress:
         from trainer.training import train
 
@@ -72,7 +70,4 @@ def _published(request: DataRequest, recipe: Recipe) -> Outcome:
     outcome = publish(family, recipe.step)
     if not request.sensor.training.data:
         return outcome
-    colocation = request.load(outcome.package.manifest)
-    for note in colocation.notes:
-        click.echo(note)
-    return put_to_test(outcome, colocation)
+    return put_to_test(outcome, request.load(outcome.package.manifest))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from gateway.core.errors import UserError
 from trainer.commands.data_options import DataRequest, data_options
 
 if TYPE_CHECKING:
@@ -19,16 +21,17 @@ MAX_LINES = 60
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1)
+@click.option("--out", metavar="FILE.yaml", type=click.Path(path_type=Path), help="Save the proposed config.")
 @data_options
-def inspect(request: DataRequest, files: tuple[str, ...]) -> None:
+def inspect(request: DataRequest, files: tuple[str, ...], out: Path | None) -> None:
     """Show a file's columns, cadence, gaps and suspect values, and propose a config."""
-    from gateway.core.errors import UserError
-
     if files:
         request = replace(request, flags=request.flags | {"data": (*files, *request.flags.get("data", ()))})
     sensor = request.sensor
     if not sensor.training.data:
         raise UserError("name a file to inspect")
+    if out and out.exists():
+        raise UserError(f"{out} exists; give --out a new name")
 
     from trainer.data.files.cairsense import sensor_of
     from trainer.data.files.sources import open_sources
@@ -39,14 +42,19 @@ def inspect(request: DataRequest, files: tuple[str, ...]) -> None:
     click.echo("\n".join(_describe(found)))
     if known := sorted({name for sheet in found.sheets if (name := sensor_of(sheet))}):
         click.echo(f"\nThis CAIRSENSE workbook needs no config: give `trainer export` --sensor {' or '.join(known)}.")
-    else:
-        click.echo(f"\nProposed config.yaml\n\n{propose(found, sensor.training, sensor.name or 'sensor')}", nl=False)
+        return
+    config = propose(found, sensor.training, sensor.name or "sensor", out.parent if out else Path())
+    click.echo(f"\nProposed config\n\n{config}", nl=False)
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(config, encoding="utf-8")
+        click.echo(f"\nWrote {out}. See to the comments at its end, then run `trainer export --config {out}`.")
 
 
 def _describe(found: Survey) -> Iterator[str]:
     from trainer.data.inspection.survey import coverage
 
-    yield from found.notes
+    yield from found.ledger.lines()
     yield from _section("Columns", _aligned([_HEADINGS, *map(_cells, found.columns)]))
     measured = {column.header for column in found.columns}
     others = {header.text: None for sheet in found.sheets for header in sheet.headers if header not in measured}

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from gateway.core.errors import UserError
 from trainer.commands.data_options import DataRequest
 from trainer.recipe import PRESET_NAMES, QUANTIZATIONS, Recipe
 
@@ -61,8 +62,6 @@ def model_options(command: Command) -> Command:
 
 def with_recipe(request: DataRequest, kind: str | None = None, **options: Any) -> tuple[DataRequest, Recipe]:
     """Lay a command's options over the sensor's `training` section, which also tells the loader about the step."""
-    from gateway.core.errors import UserError
-
     flags = {key: value for key in _CONFIGURABLE if (value := options.pop(key, None)) is not None}
     request = replace(request, flags=request.flags | flags)
     training = request.sensor.training

@@ -31,8 +31,6 @@ def pretrain(request: DataRequest, out: Path, **options: Any) -> None:
     request, recipe = with_recipe(request, "sens-bert", **options)
     check_destination(out, for_encoder=True)
     colocation = request.load(need_reference=False)
-    for note in colocation.notes:
-        click.echo(note)
     with progress_bar() as progress:
         progress("Pre-training", 0)
         from trainer import pretraining

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from gateway.core.errors import UserError
 from trainer.commands.data_options import DataRequest, data_options
 from trainer.commands.model_options import quantization_option, seed_option, with_recipe
 from trainer.progress import progress_bar
@@ -21,7 +22,6 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @data_options
 def recalibrate(request: DataRequest, bundle: Path | None, out: Path | None, **options: Any) -> None:
     """Update a bundle from a short new co-location, unless the old one does as well on held-back data."""
-    from gateway.core.errors import UserError
     from trainer.bundles import check_destination
 
     request, recipe = with_recipe(request, "auto", **options)
@@ -34,11 +34,10 @@ def recalibrate(request: DataRequest, bundle: Path | None, out: Path | None, **o
     colocation = replace(request, flags=request.flags | {"step": previous.manifest.step}).load(previous.manifest)
     if colocation.simulated and not previous.manifest.provenance.simulated:
         raise UserError(f"simulated data cannot update {bundle}; name the new co-location with --data")
-    for note in colocation.notes:
-        click.echo(note)
     with progress_bar() as progress:
         from trainer import recalibration
-        from trainer.delivery import deliver, say, summarise
+        from trainer.delivery import deliver
+        from trainer.terminal import say, summarise
 
         outcome = recalibration.recalibrate(previous, bundle, colocation, recipe, progress)
     if recalibration.is_better(outcome):

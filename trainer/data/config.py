@@ -29,7 +29,7 @@ class Sensor:
     training: Training
     bundle: Path
     """Where its bundle goes by default."""
-    lack: str = "no data; name a file with --data"
+    lack: str
     """What to tell the user if data is needed and `training` names none."""
 
 

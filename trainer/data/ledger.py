@@ -27,6 +27,8 @@ class Ledger:
     def __init__(self, noun: str = "row") -> None:
         self.rows: Counter[str] = Counter()
         """How many were read from each sheet."""
+        self.assumed_utc = False
+        """Whether some times had no zone from anywhere."""
         self._noun = noun
         self._left_out: Counter[str] = Counter()
         self._blanked: defaultdict[str, Counter[str]] = defaultdict(Counter)

@@ -71,6 +71,7 @@ def load(
         pairing.keep(tracks)
     else:
         pairing.join(tracks, references)
+        pairing.require_zones(ledger)
     target = reference.field
     found = Colocation(_table(tracks, names), names, units, target.quantity, target.unit, step, pairing.period)
     found = replace(found, clock=pairing.clock, clock_offset=pairing.clock_offset)

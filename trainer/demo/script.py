@@ -11,11 +11,11 @@ from gateway.status import render
 from trainer.bundles import write_bundle
 from trainer.data.loading import load
 from trainer.data.settings import Training
-from trainer.delivery import say, summarise
 from trainer.demo import commentary, stage
 from trainer.demo.week import play, simulate_week
 from trainer.progress import progress_bar
 from trainer.recipe import Recipe
+from trainer.terminal import say, summarise
 from trainer.training import train
 
 COLOCATION = {"devices": 3, "days": 30, "step": "10min"}

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-HOUR, DAY = 3600, 86_400
-COMPLETE = 0.75
+from gateway.core.readings import DAY, HOUR
+from trainer.data.readings.tracks import cadence, gaps_of
+from trainer.data.reference.alignment import COMPLETENESS
+
 JITTER = 1.05
 """Hourly readings may come this much more than an hour apart, and still count as hourly."""
 
@@ -15,24 +17,22 @@ def averages(rows: pd.DataFrame, columns: Sequence[str], step: float) -> dict[st
     """Return the means, under `1h` and `24h`, as far as data with this step has them. Days run from midnight UTC."""
     if step > DAY * JITTER:
         return {}
-    cadence = _cadences(rows).fillna(step)
+    cadences = _cadences(rows).fillna(step)
     if step > HOUR * JITTER:
-        return {"24h": _means(rows, columns, DAY, cadence)}
-    hourly = _means(rows, columns, HOUR, cadence)
-    return {"1h": hourly, "24h": _means(hourly, columns, DAY, pd.Series(HOUR, cadence.index))}
+        return {"24h": _means(rows, columns, DAY, cadences)}
+    hourly = _means(rows, columns, HOUR, cadences)
+    return {"1h": hourly, "24h": _means(hourly, columns, DAY, pd.Series(HOUR, cadences.index))}
 
 
 def _cadences(rows: pd.DataFrame) -> pd.Series:
     """Return the usual seconds between each device's readings, since the units of a fleet may differ."""
-    times, found = rows["time"].to_numpy("datetime64[us]").view(np.int64), {}
-    for device, own in rows.groupby("device", observed=True).indices.items():
-        gaps = np.diff(times[own])
-        found[device] = np.median(gaps[gaps > 0]) / 1e6 if gaps.any() else np.nan
-    return pd.Series(found, dtype=float)
+    times = rows["time"].to_numpy("datetime64[us]").view(np.int64)
+    devices = rows.groupby("device", observed=True).indices
+    return pd.Series({device: cadence(gaps_of([times[own]])) for device, own in devices.items()}, dtype=float)
 
 
-def _means(rows: pd.DataFrame, columns: Sequence[str], seconds: int, cadence: pd.Series) -> pd.DataFrame:
+def _means(rows: pd.DataFrame, columns: Sequence[str], seconds: int, cadences: pd.Series) -> pd.DataFrame:
     groups = rows.groupby([rows["time"].dt.floor(f"{seconds}s"), "device"], observed=True)
     means = groups[list(columns)].mean().reset_index()
-    covered = groups.size().to_numpy() * cadence.reindex(means["device"]).to_numpy()
-    return means[covered >= COMPLETE * seconds]
+    covered = groups.size().to_numpy() * cadences.reindex(means["device"]).to_numpy()
+    return means[covered >= COMPLETENESS * seconds]

@@ -7,7 +7,6 @@ import pytest
 from click.testing import CliRunner
 
 from trainer.cli import main
-from trainer.commands.fetch import NAMES
 from trainer.data.public import DATA_SETS
 
 FILES = {"DD1(Jun).csv": b"june", "DD1 #2.csv": b"october"}
@@ -76,5 +75,4 @@ def test_a_users_own_file_is_not_overwritten(tmp_path, mirror):
 
 
 def test_without_a_name_the_sets_are_listed():
-    assert set(NAMES) == set(DATA_SETS)
-    assert all(f"{name}: " in fetch().output for name in NAMES)
+    assert all(f"{name}: " in fetch().output for name in DATA_SETS)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -12,7 +14,7 @@ def inspect(*arguments):
 
 
 def as_proposed(path, *flags):
-    config = save(path.with_name("config.yaml"), inspect(path, *flags).partition("Proposed config.yaml")[2])
+    inspect(path, *flags, "--out", config := path.parent / "configs" / "roof.yaml")
     return DataRequest(None, config, {}).load()
 
 
@@ -51,6 +53,21 @@ def test_the_proposal_for_a_wide_file(tmp_path, header):
     wide.columns = [header.format(field=field, device=device) for field, device in wide.columns]
     wide["FEM"] = table["reference"][::2].to_numpy()
     assert_holds(as_proposed(save(tmp_path / "a.csv", wide.reset_index())), table)
+
+
+def test_the_proposal_places_devices_by_their_names_and_asks_about_the_rest(tmp_path):
+    table = tidy(devices=1)
+    columns = {f"PM2.5({name}/Canary)": table["pm25"] for name in ("I-25 Glo 1", "NJH 2", "School 3")}
+    columns |= {f"PM2.5({site}/AirNow)": table["reference"] for site in ("I-25 Denver", "I-25 Globeville", "NJH")}
+    output = inspect(save(tmp_path / "a.csv", table[["time"]].assign(**columns)))
+    assert "beside:\n          I-25 Glo 1: I-25 Globeville\n          NJH 2: NJH\n#" in output
+    assert "# Add the site of School 3." in output
+
+
+def test_a_saved_proposal_finds_its_data_and_replaces_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert_holds(as_proposed(save(Path("a.csv"), tidy())), tidy())
+    assert "a.csv exists" in inspect("a.csv", "--out", "a.csv")
 
 
 def test_the_proposal_for_a_long_file(tmp_path):

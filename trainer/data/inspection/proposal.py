@@ -1,10 +1,13 @@
 """Propose a `training` section for files that have been surveyed."""
 
+import os.path
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -17,25 +20,25 @@ from gateway.formats.names import WEATHER, plain, split_label
 from trainer.data.files.columns import device_column
 from trainer.data.files.sheet import Sheet
 from trainer.data.inspection.survey import Profile, Survey
-from trainer.data.ledger import Ledger
+from trainer.data.ledger import Ledger, listed
 from trainer.data.readings.devices import pattern_of
 from trainer.data.readings.inputs import choose_inputs, reference_column
 from trainer.data.settings import DEVICE, SITE, Training
 from trainer.data.text.headers import Header, matches
-from trainer.data.text.zones import stated_zone
 
 _PIECES = re.compile(r"[^\W_]+|.")
+_LEAST_LETTERS = 4
 _GOOD = {"valid": ("1", "true", "yes", "y"), "qc": ("0", "ok", "valid", "good")}
 
 
-def propose(found: Survey, training: Training, sensor: str) -> str:
-    """Write a config that keeps what the user has given, and ends with what only the user can know."""
-    given = orjson.loads(orjson.dumps(training, _as_written, orjson.OPT_PASSTHROUGH_DATACLASS))
+def propose(found: Survey, training: Training, sensor: str, folder: Path) -> str:
+    """Write a config for a folder. It keeps what the user has given, and ends with what only the user can know."""
+    given = orjson.loads(orjson.dumps(training, partial(_as_written, folder), orjson.OPT_PASSTHROUGH_DATACLASS))
     given["data"] = given["data"][0] if len(given["data"]) == 1 else given["data"]
     sheet, questions = found.sheets[0], []
-    if not training.timezone and any(" as UTC" in note for note in found.notes):
-        given["timezone"] = stated_zone(sheet.title) or "UTC"
-        questions.append("Check the time zone: the times carry no offset.")
+    if found.ledger.assumed_utc:
+        given["timezone"] = "UTC"
+        questions.append("Check the time zone: the times carry no offset. Write it as Europe/Berlin, or as UTC-5.")
     if codes := sorted({code for column in found.columns for code in column.codes}):
         given.setdefault("missing", [int(code) if float(code).is_integer() else code for code in codes])
     if filters := _filters(sheet):
@@ -50,10 +53,9 @@ def propose(found: Survey, training: Training, sensor: str) -> str:
     reference = given.pop("reference", {})
     quantity = training.quantity or quantity_of(next(iter(inputs), ""))
     if not reference.keys() & {"column", "data"}:
-        reference |= (wide and _sites(columns, inputs, quantity)) or _reference(found, training, inputs, quantity)
-        if "beside" in reference:
-            questions.append("Check in `beside` at which site each device stood, and add those that are lacking.")
-        elif sum(column.header.is_reference for column in columns) > 1:
+        by_site = _sites(columns, inputs, quantity, questions) if wide else {}
+        reference |= by_site or _reference(found, training, inputs, quantity)
+        if not by_site and sum(column.header.is_reference for column in columns) > 1:
             questions.append("Check the reference: several columns look like one.")
     if reference:
         given["reference"] = reference["column"] if reference.keys() == {"column"} else reference
@@ -137,7 +139,9 @@ def _shared(lists: Sequence[Sequence[str]]) -> list[str]:
     return [pieces[0] for pieces in takewhile(lambda pieces: len(set(pieces)) == 1, zip(*lists, strict=False))]
 
 
-def _sites(columns: Sequence[Profile], inputs: dict[str, Any], quantity: str | None) -> dict[str, Any]:
+def _sites(
+    columns: Sequence[Profile], inputs: dict[str, Any], quantity: str | None, questions: list[str]
+) -> dict[str, Any]:
     """Find a reference column for each of several sites, and guess from their names where the devices stood."""
     headers = [column.header for column in columns]
     texts = [header.text for header in headers if header.is_reference and header.field == quantity]
@@ -145,13 +149,28 @@ def _sites(columns: Sequence[Profile], inputs: dict[str, Any], quantity: str | N
         return {}
     signal = next(iter(inputs.values()))
     devices = matches(signal if isinstance(signal, str) else signal["column"], headers)
-    sites = matches(_pattern(texts, DEVICE), headers)
-    beside = {device: site for device in devices for site in sites if plain(site or "") in plain(device or "")}
-    return {"column": _pattern(texts, SITE), "beside": beside}
+    sites = list(filter(None, matches(_pattern(texts, DEVICE), headers)))
+    guesses = {device: _namesake(device, sites) for device in devices if device}
+    questions.append(f"Check in `beside` at which site each device stood: {listed(sites, 20)}.")
+    if lacking := [device for device, site in guesses.items() if not site]:
+        questions.append(f"Add the site of {listed(lacking, 20)}. Until then, those rows have no reference.")
+    return {"column": _pattern(texts, SITE), "beside": {device: site for device, site in guesses.items() if site}}
 
 
-def _as_written(value: object) -> object:
-    """Spell a path, or the keys of a section that differ from their defaults."""
-    if not isinstance(value, Record):
-        return str(value)
+def _namesake(device: str, sites: Sequence[str]) -> str | None:
+    """Find the one site whose name the device's name holds, or holds the longest beginning of."""
+
+    def held(site: str) -> int:
+        name = plain(site)
+        sizes = range(min(len(name), _LEAST_LETTERS), len(name) + 1)
+        return max((size for size in sizes if name[:size] in plain(device)), default=0)
+
+    best, second, *_ = *sorted(sites, key=held, reverse=True), "", ""
+    return best if held(best) > held(second) else None
+
+
+def _as_written(folder: Path, value: Record | Path) -> object:
+    """Spell a path as seen from the config's folder, or the keys of a section that differ from their defaults."""
+    if isinstance(value, Path):
+        return str(value) if value.is_absolute() else os.path.relpath(value.expanduser(), folder.resolve())
     return {key: given for key, given in value.given.items() if given != getattr(type(value), key, {})}

@@ -79,7 +79,7 @@ class Survey:
     columns: list[Profile]
     times: dict[str, Ints]
     """When each device, or else each file, has a reading."""
-    notes: list[str]
+    ledger: Ledger
 
 
 def survey(sources: Sequence[Source], training: Training) -> Survey:
@@ -109,8 +109,10 @@ def survey(sources: Sequence[Source], training: Training) -> Survey:
         Profile.of(header, [Track.joined(some, [header.text]) for some in devices.values()])
         for header, devices in parts.items()
     ]
-    moments = {name: np.unique(np.concatenate(some)) for name, some in sorted(times.items())}
-    return Survey([source.sheet for source in sources], columns, moments, ledger.lines())
+    lag = max(source.sheet.publisher.lag for source in sources) * MICROS
+    ordered = {name: np.sort(np.concatenate(some)) for name, some in sorted(times.items())}
+    moments = {name: own[np.diff(own, prepend=-np.inf) > lag] for name, own in ordered.items()}
+    return Survey([source.sheet for source in sources], columns, moments, ledger)
 
 
 def coverage(times: Ints) -> str:

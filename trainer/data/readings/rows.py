@@ -188,6 +188,7 @@ class RowReader:
         if titled := stated_zone(self._sheet.title):
             ledger.remark(f"Took times as {titled}, as the title says; {self._files.cure('timezone')} overrides that.")
         else:
+            ledger.assumed_utc = True
             ledger.remark(f"Took times without an offset as UTC; {self._files.cure('timezone')} changes that.")
         return titled
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from gateway.core.errors import UserError
-from gateway.core.readings import DAY
+from gateway.core.readings import DAY, HOUR
 from gateway.formats.names import WEATHER
 from trainer.data.ledger import Ledger, counted, duration, listed
 from trainer.data.readings.tracks import Track, cadence, gaps_of, regularity
@@ -88,6 +88,17 @@ class Pairing:
             raise UserError(
                 f"no interval has both a reference and {COMPLETENESS:.0%} of the sensor's readings: the sensor covers "
                 f"{_span(tracks)} and the reference {_span(references)}; check the files and their date orders"
+            )
+
+    def require_zones(self, sensor: Ledger) -> None:
+        """Stop where only one side's zone is known, and the data cannot show whether UTC is right for the other."""
+        training, confirmed = self._training, self.clock_offset is not None and self.period <= HOUR
+        one_sided = training.reference.data and sensor.assumed_utc != self._ledger.assumed_utc
+        if one_sided and not confirmed and training.clock == "check":
+            whose, files = ("sensor", training) if sensor.assumed_utc else ("reference", training.reference)
+            raise UserError(
+                f"the {whose}'s times carry no offset, and the data does not show their zone; "
+                f"set {files.cure('timezone')} to UTC, a name like Europe/Berlin or an offset like UTC-5"
             )
 
     def _series(self, track: Track) -> Series:

@@ -122,6 +122,15 @@ def test_settings_outrank_a_publishers_habits(tmp_path, sensor):
     assert_holds(read(sensor, reference={"data": doubted, "where": {"validity": -1}}), AIR)
 
 
+def test_local_days_are_not_taken_for_utc_days(tmp_path):
+    log, days = save(tmp_path / "log.csv", SD_CARD), AIR.groupby((TIME - 7 * HOUR).dt.date)["reference"].mean()
+    reference = {"data": save(tmp_path / "daily.csv", days.reset_index())}
+    with pytest.raises(UserError, match=r"reference's times carry no offset.*--reference-timezone"):
+        read(log, reference=reference)
+    paired = read(log, reference=reference | {"timezone": "UTC-7"}).table["reference"]
+    assert paired[7:31].tolist() == pytest.approx([AIR["reference"][7:31].mean()] * 24)
+
+
 def test_another_pollutant_is_not_taken_for_the_reference(tmp_path, sensor):
     with pytest.raises(UserError, match="is the reference for pm25"):
         read(sensor, reference={"data": save(tmp_path / "a.parquet", EEA.assign(Pollutant=5))})
