@@ -18,10 +18,15 @@ from trainer.commands.recalibrate import recalibrate
 
 class _Commands(Commands):
     def invoke(self, ctx: click.Context) -> Any:
-        """Run the chosen command. The base install has the command, but not its libraries."""
+        """Run the chosen command, and add the cure to two errors that do not name theirs."""
         try:
             return super().invoke(ctx)
-        except ModuleNotFoundError as error:
+        except click.UsageError as error:
+            if "extra argument" not in error.message:
+                raise
+            cure = "Put a pattern or a name with spaces in quotes, as in --data '*.csv', or repeat the option."
+            raise click.UsageError(f"{error.message}. {cure}", error.ctx) from None
+        except ModuleNotFoundError as error:  # the base install has the command, but not its libraries
             cure = "install Calibrair with its trainer: `pip install '.[trainer]'` in a checkout"
             raise click.ClickException(f"{error.name} is not installed; {cure}") from None
 

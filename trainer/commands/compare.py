@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gateway.core.errors import UserError
-from trainer.commands.data_options import DataRequest, data_options
+from trainer.commands.data_options import DataRequest, csv_name, data_options
 from trainer.commands.model_options import parse_settings, seed_option, with_recipe
 from trainer.models import LEARNED
 from trainer.progress import progress_bar
@@ -77,7 +77,13 @@ def _splits(_context: click.Context, _option: click.Parameter, given: tuple[str,
 @click.option("--repeats", metavar="N", type=click.IntRange(1, 20), default=1, help="Average N trainings in each run.")
 @click.option("--tune", metavar="SECONDS", type=click.FloatRange(0, 86_400), default=0, help="Tune each model first.")
 @seed_option
-@click.option("--out", metavar="FILE.csv", type=click.Path(dir_okay=False, path_type=Path), help="Save every score.")
+@click.option(
+    "--out",
+    metavar="FILE.csv",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=csv_name,
+    help="Save every score.",
+)
 @data_options
 def compare(
     request: DataRequest,

@@ -34,6 +34,12 @@ class DataRequest:
 
         return find_sensor(self.name, self.config, self.flags)
 
+    def bundle(self, given: Path | None) -> Path:
+        """Return the existing bundle that a command works on: the one given, or else the sensor's."""
+        if given is None and self.sensor.name is None:
+            raise click.UsageError("name the model with --bundle, or a sensor of the config with --sensor")
+        return given or self.sensor.bundle
+
     def load(self, bundle: Manifest | None = None, *, need_reference: bool = True) -> Colocation:
         """Read the data, and print what was read. With a bundle, read that bundle's inputs in its units."""
         sensor = self.sensor
@@ -44,6 +50,13 @@ class DataRequest:
         colocation = load(sensor.training, sensor.name, bundle, need_reference=need_reference)
         click.echo("\n".join(colocation.notes))
         return colocation
+
+
+def csv_name(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    """Refuse to write CSV under the name of another format, which no program would then open."""
+    if path and path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".tsv", ".gz"):
+        raise click.BadParameter(f"the file is CSV, which spreadsheets open too; name it {path.with_suffix('.csv')}")
+    return path
 
 
 def _inputs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, dict[str, str]]:

@@ -27,9 +27,7 @@ PAGE = "evaluation.html"
 @data_options
 def evaluate(request: DataRequest, bundle: Path | None, out: Path, keep_seen: bool) -> None:
     """Test a bundle on new co-location data, and write a report."""
-    if bundle is None and request.sensor.name is None:
-        raise click.UsageError("name the model with --bundle, or a sensor of the config with --sensor")
-    bundle, page = bundle or request.sensor.bundle, _page(out)
+    bundle, page = request.bundle(bundle), _page(out)
 
     from gateway.bundle import load_bundle
 

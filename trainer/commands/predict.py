@@ -6,14 +6,23 @@ from pathlib import Path
 import click
 
 from gateway.core.errors import UserError
-from trainer.commands.data_options import DataRequest, data_options
+from trainer.commands.data_options import DataRequest, csv_name, data_options
 
 
 @click.command()
-@click.option("--bundle", required=True, metavar="DIR", type=click.Path(path_type=Path), help="The model to apply.")
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV file to write.")
+@click.option(
+    "--bundle", metavar="DIR", type=click.Path(path_type=Path), help="The model to apply.  [default: the sensor's]"
+)
+@click.option(
+    "--out",
+    required=True,
+    metavar="FILE.csv",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=csv_name,
+    help="The CSV file to write.",
+)
 @data_options
-def predict(request: DataRequest, bundle: Path, out: Path) -> None:
+def predict(request: DataRequest, bundle: Path | None, out: Path) -> None:
     """Calibrate a file of readings, exactly as the gateway would have."""
     if out.exists() and _is_among(out, request.sensor.training.data):
         raise UserError(f"{out} is among the files being read; give --out another name")
@@ -22,7 +31,7 @@ def predict(request: DataRequest, bundle: Path, out: Path) -> None:
     from gateway.files import replacing
     from trainer.prediction import write_csv
 
-    calibrator = load_bundle(bundle)
+    calibrator = load_bundle(request.bundle(bundle))
     colocation = request.load(calibrator.manifest, need_reference=False)
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as file:

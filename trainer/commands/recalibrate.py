@@ -25,7 +25,7 @@ def recalibrate(request: DataRequest, bundle: Path | None, out: Path | None, **o
     from trainer.bundles import check_destination
 
     request, recipe = with_recipe(request, "auto", **options)
-    bundle = bundle or request.sensor.bundle
+    bundle = request.bundle(bundle)
     check_destination(out or bundle)
 
     from gateway.bundle import load_bundle

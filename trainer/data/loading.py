@@ -12,7 +12,7 @@ from gateway.core.manifest import Manifest
 from gateway.core.units import MICROGRAMS, standard_unit
 from trainer.data.colocation import Colocation
 from trainer.data.files import cairsense
-from trainer.data.files.sources import Source, as_published, open_sources
+from trainer.data.files.sources import Source, apart_from, as_published, open_sources
 from trainer.data.ledger import Ledger, counted, duration, listed
 from trainer.data.readings.devices import read_tracks, require_values
 from trainer.data.readings.inputs import choose_inputs, quantity_in
@@ -42,7 +42,10 @@ def load(
     quantity = training.quantity and (quantity_in(training.quantity) or training.quantity)
     training = training.replace(quantity=bundle.quantity if bundle else quantity)
     ledger = Ledger()
-    training, sources = cairsense.recognise(training, sensor, open_sources(training), ledger)
+    sources = open_sources(training)
+    if need_reference:
+        sources = apart_from(training.reference, sources, training, ledger)
+    training, sources = cairsense.recognise(training, sensor, sources, ledger)
     training = as_published(training, sources)
     inputs = choose_inputs(training, [source.sheet for source in sources], bundle, ledger)
     signal = inputs[0]

@@ -14,6 +14,7 @@ from trainer.data.files.long import pivoted
 from trainer.data.files.publishers import publisher_of
 from trainer.data.files.sheet import Sheet
 from trainer.data.files.twins import with_means
+from trainer.data.ledger import Ledger, listed
 from trainer.data.settings import DEVICE, SITE, Files
 from trainer.data.text.headers import wildcards
 
@@ -41,6 +42,18 @@ def open_sources(files: Files) -> list[Source]:
     return [
         Source(_laid_out(sheet, files), path, device) for path, device in paths.values() for sheet in _open(path, files)
     ]
+
+
+def apart_from(reference: Files, sources: list[Source], files: Files, ledger: Ledger) -> list[Source]:
+    """Pass over the reference's own files where the sensor's folder or glob has caught them too."""
+    theirs = {path.resolve() for given in reference.data for path, _ in _expand(given)}
+    caught = theirs - {given.resolve() for given in files.data}
+    others = [source for source in sources if source.path.resolve() not in caught]
+    if files.sheet or reference.sheet or len(others) in (0, len(sources)):
+        return sources
+    names = {source.path.name: None for source in sources if source.path.resolve() in caught}
+    ledger.remark(f"Took no readings from the reference's {listed(names)}.")
+    return others
 
 
 def as_published(files: Settings, sources: Sequence[Source]) -> Settings:

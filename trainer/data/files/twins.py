@@ -13,7 +13,7 @@ from trainer.data.settings import Files
 from trainer.data.text.headers import Header
 from trainer.data.text.numbers import NumberReader
 
-_DISAGREEING = "in which channels A and B disagree (to use one alone, name its column in `inputs`)"
+_DISAGREEING = "in which channels A and B disagree, of which `inputs` can name one alone"
 
 
 def with_means(sheet: Sheet, files: Files) -> Sheet:

@@ -104,6 +104,15 @@ def test_folders_and_globs(tmp_path, monkeypatch, data):
     assert "Read 288 rows from a.csv, b.csv." in said(found)
 
 
+def test_a_reference_in_the_sensors_folder_is_no_device(tmp_path):
+    table = tidy(devices=1).assign(device="sensor")
+    save(tmp_path / "log.csv", table.drop(columns=["device", "reference"]))
+    agency = save(tmp_path / "agency.csv", table[["time"]].assign(pm25=table["reference"]))
+    found = read(tmp_path, reference={"data": agency})
+    assert_holds(found, table)
+    assert "Took no readings from the reference's agency.csv." in found.notes
+
+
 def test_every_row_is_accounted_for(tmp_path):
     time = "2025-03-20 00:00:00"
     odd = ["", "soon,a,1,2,3,4", f"{time},,1,2,3,4", f"{time},a,1,2,3,4,5", "1970-01-01 00:00:09,a,1,2,3,4", ROWS[0]]
