@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from gateway.core.arrays import parts
 from gateway.core.entries import Entry, Handling, Results, has
 from gateway.core.readings import DAY, TRUSTED_FUTURE
 from gateway.feed import Delivery, Feed, filters_of, reader_of
@@ -93,12 +94,11 @@ class Network:
     def _calibrate(self) -> None:
         for fleet in list(self._entries):
             entries = self._entries.pop(fleet)
-            batches = (entries[start : start + BATCH_ROWS] for start in range(0, len(entries), BATCH_ROWS))
-            parts = [results for batch in batches for results in fleet.process(batch)]
-            self._results += [(fleet, results) for results in parts]
-            for results in parts:
+            found = [results for part in parts(len(entries), BATCH_ROWS) for results in fleet.process(entries[part])]
+            self._results += [(fleet, results) for results in found]
+            for results in found:
                 self._tally(fleet.name, results)
-            if refused := len(entries) - sum(len(results.slots) for results in parts):
+            if refused := len(entries) - sum(len(results.slots) for results in found):
                 self._reject(fleet.name, "too_many_devices", refused, "no room for a new device; raise max_devices")
 
     def _tally(self, sensor: str, results: Results) -> None:

@@ -9,6 +9,11 @@ Floats = NDArray[np.float64]
 Tensor = NDArray[np.float32]
 
 
+def parts(count: int, size: int) -> list[slice]:
+    """Cut rows into parts of at most `size`, which keeps temporary arrays small."""
+    return [slice(first, first + size) for first in range(0, count, size)]
+
+
 def starts(keys: Ints) -> Bools:
     """Mark the first element of each run of equal keys."""
     first = np.ones(len(keys), np.bool_)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gateway.core.arrays import Floats, Ints, Tensor
+from gateway.core.arrays import Floats, Ints, Tensor, parts
 from gateway.core.features import Features
 from gateway.core.intervals import bounds
 from gateway.core.manifest import Manifest
@@ -19,6 +19,7 @@ Model = Callable[[Tensor], Tensor]
 
 RANGE_MARGIN = 0.1
 """An input may pass its training range by this share of the range before it is `out_of_range`."""
+WINDOWS_AT_ONCE = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,9 @@ class Calibrator:
     def estimate(self, windows: Windows) -> Estimates:
         """Calibrate windows whose newest step holds the signal."""
         target = self.manifest.target
-        outputs = self._model(self._features.tensor(windows.means))
+        outputs = np.empty((len(windows.means), len(self.manifest.outputs)), np.float32)
+        for part in parts(len(outputs), WINDOWS_AT_ONCE):
+            outputs[part] = self._model(self._features.tensor(windows.means[part]))
         value = np.maximum(outputs[:, 0].astype(np.float64) * target.scale + target.centre, self._floor)
         conditions = self._features.conditions(windows)
         lower, upper = bounds(self.manifest.interval, value, conditions)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from gateway.core.arrays import Bools, Floats, Ints, Tensor, accumulate, ends, starts
+from gateway.core.arrays import Bools, Floats, Ints, Tensor, accumulate, ends, parts, starts
 from gateway.core.readings import Batch
 from gateway.core.state import State
 
 _FIRST_LAP = 1 << 20
 """Laps count from here, so that zero marks a cell never written."""
 _MAX_COUNT = np.iinfo(np.uint16).max
+_CELLS_AT_ONCE = 4096
 
 
 class Windows(NamedTuple):
@@ -69,10 +70,12 @@ class Rings:
         return (slots - laps) * self.length + numbers, laps + _FIRST_LAP  # integer `%` is several times slower
 
     def _stored(self, slots: Ints, numbers: Ints) -> Tensor:
-        cells, laps = self._locate(slots, numbers)
-        cells = cells.astype(np.intp, copy=False)  # on a 32-bit Pi, `take` refuses anything wider
-        means = self._means.take(cells, axis=0)
-        means[np.flatnonzero(self._laps.take(cells) != laps)] = np.nan
+        means = np.empty((len(slots), self.width), np.float32)
+        for part in parts(len(slots), _CELLS_AT_ONCE):
+            cells, laps = self._locate(slots[part], numbers[part])
+            cells = cells.astype(np.intp, copy=False)  # on a 32-bit Pi, `take` refuses anything wider
+            means[part] = self._means.take(cells, axis=0)
+            means[part][np.flatnonzero(self._laps.take(cells) != laps)] = np.nan
         return means
 
     def _push(self, batch: Batch, wanted: Bools, depth: int) -> Windows:
@@ -133,8 +136,9 @@ class Rings:
         advance = np.full(len(slots), depth)
         advance[1:] = np.where(slots[1:] == slots[:-1], np.minimum(np.diff(numbers), depth), depth)
         position = np.cumsum(advance) - 1
-        tape_numbers = np.repeat(numbers - position, advance) + np.arange(position[-1] + 1)
-        tape = self._stored(np.repeat(slots, advance), tape_numbers)
+        tape = self._stored(
+            np.repeat(slots, advance), np.repeat(numbers - position, advance) + np.arange(advance.sum())
+        )
         tape[position[closing]] = so_far[closing]
 
         shape = (len(tape) - depth + 1, depth, self.width)

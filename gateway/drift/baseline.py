@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gateway.core.arrays import Bools, Ints, Tensor
+from gateway.core.arrays import Bools, Ints, Tensor, parts
 from gateway.core.readings import DAY
 from gateway.core.state import State
 from gateway.drift.bands import CLEAN, POLLUTED, Bands
@@ -55,8 +55,8 @@ class Baseline:
             self.days[slots[rows], band] += 1
             times[slots[rows]] = now
         learners = slots[due.any(axis=1)]
-        for first in range(0, len(learners), PART):
-            self._fit(learners[first : first + PART])
+        for part in parts(len(learners), PART):
+            self._fit(learners[part])
 
     def _fit(self, slots: Ints) -> None:
         days = self.days[slots, :, None, None]

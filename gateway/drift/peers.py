@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from gateway.core.arrays import Bools, Floats, Ints, Tensor
+from gateway.core.arrays import Bools, Floats, Ints, Tensor, parts
 from gateway.core.manifest import Manifest
 from gateway.core.quality import Quality
 from gateway.core.readings import HOUR, Batch
@@ -77,19 +77,19 @@ class Peers:
     def review(self, now: float, slots: Ints, groups: Groups, broken: Bools) -> Ints:
         """Judge the window that ends now, and return `Quality` bits. A `broken` signal is known to be at fault."""
         self._regroup(slots, groups.labels)
-        parts = [slice(first, first + PART) for first in range(0, len(slots), PART)]
-        own = np.vstack([self._window(now, slots[part]) for part in parts])
+        pieces = parts(len(slots), PART)
+        own = np.vstack([self._window(now, slots[part]) for part in pieces])
         hours = np.count_nonzero(own == own, axis=1)
         flagged = (self.since[slots] > 0) | (self.verdict[slots] == Verdict.FAULTY)
         known = np.logical_and.reduce(self.baseline.days[slots] > 0, axis=1)
         standing = Standing(hours > WINDOW_HOURS / 2, known, flagged, self._is_suspect(slots))
         consensus = consensus_of(own, groups, standing)
 
-        dead = np.hstack([self._find_dead(slots[part], own[part], consensus[part]) for part in parts])
+        dead = np.hstack([self._find_dead(slots[part], own[part], consensus[part]) for part in pieces])
         faulty = broken | dead
         self._faulty_until[slots[faulty]] = now
         self._blank_faults(now, slots, consensus)
-        summaries = (split(own[part], consensus[part], self._scale.noise) for part in parts)
+        summaries = (split(own[part], consensus[part], self._scale.noise) for part in pieces)
         bands = Bands(*map(np.vstack, zip(*summaries, strict=True)))
         drifting = self._decide(now, slots, self._score(slots, bands, groups, standing), faulty)
         shared_hours = np.count_nonzero(consensus == consensus, axis=1)

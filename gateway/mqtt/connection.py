@@ -12,6 +12,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
+from gateway.core.arrays import parts
 from gateway.core.errors import UnavailableError
 from gateway.mqtt.client import BufferedSocket, LeanClient
 from gateway.mqtt.receipts import MOST_UNSTORED
@@ -22,6 +23,8 @@ HANDSHAKE_SECONDS = 5
 SESSION_SECONDS = 30 * 24 * 3600
 MAX_PACKET_BYTES = 16 << 20
 RECEIVE_MAXIMUM = 2 * MOST_UNSTORED
+ACKS_AT_ONCE = 256
+"""In paho's queue each takes a hundred times the four bytes that it takes in the socket's buffer."""
 
 _LOGIN = "check mqtt.username and the password, and what the broker allows that user"
 _CLOSED = "connection closed; if this repeats while the broker runs, give each gateway its own mqtt.client_id"
@@ -56,6 +59,13 @@ class Connection:
         while self.client.loop_read() == 0 and not (self._socket.starved or self._ended or enough()):
             pass
         self._check()
+
+    def acknowledge(self, ids: list[int]) -> None:
+        """Confirm QoS 1 messages at the next `write`."""
+        for part in parts(len(ids), ACKS_AT_ONCE):
+            for mid in ids[part]:
+                self.client.ack(mid, 1)
+            self.client.loop_write()
 
     def write(self) -> None:
         """Send what is queued, and keep the connection alive."""

@@ -181,8 +181,8 @@ class Link:
         if session.marker:
             self._find_end_of_backlog(session, now)
             seconds = min(seconds, QUIET_SECONDS)
-        for mid in session.receipts.release(self.outbox.confirmed, now):
-            session.inbound.client.ack(mid, 1)
+        if ids := session.receipts.release(self.outbox.confirmed, now):
+            session.inbound.acknowledge(ids)
             session.active = now
         self.outbox.send(session.outbound)
         session.outbound.write()

@@ -3,11 +3,10 @@
 import re
 from typing import Any
 
-import orjson
-
 from gateway.core.pipeline import Pipeline
 from gateway.core.quality import Quality, words
 from gateway.core.units import MICROGRAMS
+from gateway.outputs.messages import payload_of
 
 EXPIRE_AFTER = 3 * 3600
 """A backstop. Availability topics normally report a silent device much sooner."""
@@ -91,7 +90,7 @@ def configs(
         "origin": {"name": "Calibrair"},
     }
     whole = {entity: own | shared | {"unique_id": f"{node}-{entity}"} for entity, own in entities.items()}
-    return {entity: orjson.dumps({k: v for k, v in keys.items() if v is not None}) for entity, keys in whole.items()}
+    return {entity: payload_of({k: v for k, v in keys.items() if v is not None}) for entity, keys in whole.items()}
 
 
 def _when_current(expression: str) -> str:

@@ -18,6 +18,11 @@ Message = tuple[str, bytes, int, bool]
 _UTC = orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 
 
+def payload_of(document: object) -> bytes:
+    """Return JSON that can wait in a queue. orjson's own result keeps a buffer of 4 kB, however short it is."""
+    return memoryview(orjson.dumps(document, option=_UTC)).tobytes()
+
+
 def value_messages(
     results: Results, pipeline: Pipeline, topic_of: Callable[[str], str], qos: int, retained: Bools
 ) -> list[Message]:
@@ -26,7 +31,7 @@ def value_messages(
     unit, model = pipeline.manifest.target.unit, pipeline.manifest.model_id
     times = (results.times[rows] * 1e6).round().astype("datetime64[us]")
     columns = (times, *(column[rows] for column in (results.value, results.lower, results.upper, results.raw)))
-    payloads = [
+    documents = [
         {
             "time": time,
             "value": value,
@@ -43,9 +48,9 @@ def value_messages(
     ]
     if pipeline.has_aqi:
         nowcasts = results.nowcast[rows]
-        for payload, nowcast, index in zip(payloads, nowcasts.tolist(), aqi(nowcasts).tolist(), strict=True):
-            payload["nowcast"], payload["aqi"] = (None, None) if isnan(index) else (nowcast, int(index))
+        for document, nowcast, index in zip(documents, nowcasts.tolist(), aqi(nowcasts).tolist(), strict=True):
+            document["nowcast"], document["aqi"] = (None, None) if isnan(index) else (nowcast, int(index))
     return [
-        (topic_of(results.entries[row].device), orjson.dumps(payload, option=_UTC), qos, keep)
-        for row, payload, keep in zip(rows.tolist(), payloads, retained[rows].tolist(), strict=True)
+        (topic_of(results.entries[row].device), payload_of(document), qos, keep)
+        for row, document, keep in zip(rows.tolist(), documents, retained[rows].tolist(), strict=True)
     ]

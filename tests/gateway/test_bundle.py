@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gateway import interpreter
 from gateway.bundle import load_bundle
 from gateway.core.errors import UserError
 from gateway.core.manifest import FORMAT_VERSION, Vector
@@ -53,7 +54,9 @@ def test_a_bundle_that_reproduces_its_vectors_loads(tmp_path):
 
 
 @pytest.mark.parametrize("size", [0, 1, 7, 8, 73, 200])
-def test_a_model_takes_batches_of_any_size(tmp_path, size):
+@pytest.mark.parametrize("budget", [1, 100, interpreter.BATCH_NUMBERS])
+def test_a_model_takes_batches_of_any_size(tmp_path, monkeypatch, size, budget):
+    monkeypatch.setattr(interpreter, "BATCH_NUMBERS", budget)
     model = LiteModel((mean_bundle(tmp_path) / "model.tflite").read_bytes())
     inputs = np.ones((size, 2, 4, 3), np.float32)
     inputs[:, 0] = np.arange(size)[:, None, None]
