@@ -8,10 +8,11 @@ import numpy as np
 
 from gateway.core.quality import Quality, words
 from gateway.core.readings import HOUR
+from gateway.core.spelling import rough_duration
 from gateway.drift.agreement import SCORES
 from gateway.drift.peers import Verdict
 from gateway.drift.problems import MOSTLY, Findings, Problem
-from gateway.drift.reasons import ACTIONS, duration, reason
+from gateway.drift.reasons import ACTIONS, reason
 from gateway.fleet import Fleet
 
 _VERDICTS = [verdict.name.lower() for verdict in Verdict]
@@ -116,7 +117,8 @@ def _row(device: dict[str, Any], now: float) -> tuple[str, ...]:
     flags = dict.fromkeys([*(problem["problem"] for problem in device["problems"]), *device["quality"]])
     adjusted = f"adjusted (x{device['gain']:.2f} {device['offset']:+.3g})"
     listed = ", ".join(adjusted if flag == "adjusted" else flag for flag in flags)
-    return _name(device), f"{duration(now - device['last_seen'])} ago", value, device["peers"].replace("_", " "), listed
+    seen = rough_duration(round(now - device["last_seen"]))
+    return _name(device), f"{seen} ago", value, device["peers"].replace("_", " "), listed
 
 
 def _table(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
@@ -132,7 +134,7 @@ def _agreement(scores: dict[str, Any]) -> str:
         return f"{_name(scores)} has no recent hour in common with its reference."
     named = {"bias": "bias", "RMSE": "rmse", "slope": "slope", "R²": "r2", "coverage": "coverage"}
     figures = ", ".join(f"{label} {scores[key]:.3g}" for label, key in named.items() if scores[key] is not None)
-    return f"{_name(scores)} against its reference, over {duration(scores['hours'] * HOUR)}: {figures}."
+    return f"{_name(scores)} against its reference, over {rough_duration(scores['hours'] * HOUR)}: {figures}."
 
 
 def _notes(devices: Sequence[dict[str, Any]]) -> Iterator[str]:

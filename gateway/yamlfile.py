@@ -11,6 +11,14 @@ from gateway.core.errors import UserError
 MAX_BYTES = 2 << 20
 MAX_NODES = 500_000
 
+_PROBLEMS = {
+    "found character '\\t'": "a tab",
+    "found character '`'": "a backtick, as in a pasted ``` fence",
+    "could not find expected ':'": "a line without `key: value`, here or just above",
+    "expected ',' or": "a bracket that is not closed",
+    "expected <block end>": "an indent that matches no line above",
+}
+
 
 class _Loader(yaml.SafeLoader):
     """Keeps keys as typed (a device `0042`, a gas `no`), and refuses a key given twice, which YAML would drop."""
@@ -45,7 +53,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise UserError(f"cannot read {path} ({error.strerror}); give --config, or run `gateway init`") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        problem = (error.problem or "").split("'")[0].strip(" ,")
+        problem = _in_plain_words(error.problem or "")
         raise UserError(f"{path}{line}: not valid YAML ({problem}); indent with spaces, and quote odd text") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError):
         raise UserError(f"{path} is not valid YAML; save it as UTF-8, and check its dates, tags and nesting") from None
@@ -54,6 +62,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if _too_large(document):
         raise UserError(f"{path} expands to more than {MAX_NODES:,} values; remove the nested aliases")
     return document
+
+
+def _in_plain_words(problem: str) -> str:
+    """Reword the usual problems. Any other is cut where it starts to quote the file."""
+    usual = (words for start, words in _PROBLEMS.items() if problem.startswith(start))
+    return next(usual, problem.split("'")[0].strip(" ,"))
 
 
 def _too_large(document: object) -> bool:

@@ -3,7 +3,8 @@
 import re
 from datetime import UTC, datetime
 
-_DURATION = re.compile(r"([+-]?\d*\.?\d+) *(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:ours?)?|(d)(?:ays?)?)?")
+_DURATION = re.compile(r"([+-]?\d*\.?\d+) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?)?")
+_UNITS = {"d": (86_400, "day"), "h": (3600, "hour"), "min": (60, "minute"), "s": (1, "second")}
 _YEAR_FIRST = re.compile(r"^(\d{4})[./](\d\d)[./]")
 
 
@@ -11,7 +12,21 @@ def parse_duration(text: str) -> float:
     """Return seconds, which a bare number also means."""
     if not (found := _DURATION.fullmatch(text.strip().lower())):
         raise ValueError("must be a duration such as 30s, 10min, 1h or 1d")
-    return float(found[1]) * {"m": 60, "h": 3600, "d": 86_400}.get(found[found.lastindex or 1], 1)
+    return float(found[1]) * next(size for symbol, (size, _) in _UNITS.items() if symbol[0] == (found[2] or "s")[0])
+
+
+def duration(seconds: float) -> str:
+    """Spell a length of time exactly, as settings take it: `90min`."""
+    symbol, size = next(((symbol, size) for symbol, (size, _) in _UNITS.items() if not seconds % size), ("s", 1))
+    return f"{seconds / size:.10g}{symbol}"
+
+
+def rough_duration(seconds: float) -> str:
+    """Spell a length of time for a sentence, in the largest unit that fits: `1.5 hours`."""
+    size, noun = next((unit for unit in _UNITS.values() if seconds >= unit[0]), _UNITS["s"])
+    count = max(seconds, 0) / size
+    text = f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
+    return f"{text} {noun}{'' if text == '1' else 's'}"
 
 
 def parse_moment(text: str) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 
 from gateway.core.devices import Devices
 from gateway.core.quality import Quality
-from gateway.core.readings import DAY, HOUR
+from gateway.core.readings import HOUR
+from gateway.core.spelling import rough_duration
 from gateway.drift.agreement import SCORES
 from gateway.drift.bands import POLLUTED
 from gateway.drift.humidity import WET
@@ -30,16 +31,10 @@ ACTIONS = {
 }
 
 
-def duration(seconds: float) -> str:
-    """Round to the largest unit of which there are at least two."""
-    unit, size = next((u for u in (("days", DAY), ("h", HOUR), ("min", 60)) if seconds >= 2 * u[1]), ("s", 1))
-    return f"{max(seconds, 0) / size:.0f} {unit}"
-
-
 def reason(problem: Problem, devices: Devices, monitor: Monitor | None, slot: int, now: float) -> str:
     """Say what was seen, as the rest of a sentence that begins with the device's name."""
     if problem == Problem.SILENT or not monitor:
-        return f"has sent nothing for {duration(now - devices.last_heard[slot])}"
+        return f"has sent nothing for {rough_duration(now - devices.last_heard[slot])}"
     names, slots = monitor.manifest.names, np.array([slot])
     match problem:
         case Problem.STUCK:
@@ -50,13 +45,13 @@ def reason(problem: Problem, devices: Devices, monitor: Monitor | None, slot: in
             seen = "is at the top of its range" if problem == Problem.SATURATED else "has two counters that disagree"
             return f"{seen} in {monitor.shares.of(Quality[problem.name], slots)[0]:.0%} of recent readings"
         case Problem.NO_SIGNAL:
-            return f"still sends, but has given no value for {duration(now - devices.latest['time'][slot])}"
+            return f"still sends, but has given no value for {rough_duration(now - devices.latest['time'][slot])}"
         case Problem.DRIFT:
             return _drift(monitor.peers, monitor.manifest.inputs[0].unit, slot)
         case Problem.REFERENCE_ERROR:
             return _reference_error(monitor, slot)
         case Problem.HUMIDITY_SATURATED:
-            return f"has read {WET}% humidity or more for {duration(int(monitor.humidity.hours[slot]) * HOUR)}"
+            return f"has read {WET}% humidity or more for {rough_duration(int(monitor.humidity.hours[slot]) * HOUR)}"
         case Problem.MISSING_INPUT:
             return f"sends no {' or '.join(compress(names, monitor.missing.inputs(slots)[0]))}"
 
@@ -64,7 +59,7 @@ def reason(problem: Problem, devices: Devices, monitor: Monitor | None, slot: in
 def _stuck(stuck: Stuck, names: tuple[str, ...], slot: int) -> str:
     inputs = compress(zip(names, stuck.values[slot], stuck.hours[slot].tolist(), strict=True), stuck.inputs[slot])
     return "has had " + " and ".join(
-        f"{name} at {value:g} for {duration(hours * HOUR)}" for name, value, hours in inputs
+        f"{name} at {value:g} for {rough_duration(hours * HOUR)}" for name, value, hours in inputs
     )
 
 

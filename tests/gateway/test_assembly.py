@@ -70,7 +70,10 @@ def test_a_simulated_bundle_is_served_only_on_request(tmp_path):
     ("content", "cause"),
     [
         (b"", "holds no `key: value` settings"),
-        (b"mqtt:\n\tport: 1", "line 2"),
+        (b"mqtt:\n\tport: 1", "line 2: not valid YAML (a tab)"),
+        (b"```yaml\nmqtt: {}", "a pasted ``` fence"),
+        (b"mqtt: {password: hunter2\nmetrics: {}", "a bracket that is not closed"),
+        (b"mqtt:\n    port: 1\n  password: hunter2", "line 3: not valid YAML (an indent"),
         (b"sensors: {}\nsensors: {}", "sensors is given twice"),
         (b"mqtt:\n  password: hunter2: x", "line 2"),
         (b"mqtt: {password: !!bool hunter2}", "not valid YAML"),

@@ -43,9 +43,9 @@ def test_the_table_gives_last_seen_value_and_flags_and_says_what_cannot_be_judge
     assert rendered(watched, later=30).splitlines() == [
         "No unit needs a visit.",
         "",
-        "DEVICE    LAST SEEN  VALUE       PEERS          FLAGS",
-        "air/roof  30 s ago   12.5 µg/m³  too few peers",
-        "air/yard  30 s ago   300 µg/m³   too few peers  out_of_range",
+        "DEVICE    LAST SEEN       VALUE       PEERS          FLAGS",
+        "air/roof  30 seconds ago  12.5 µg/m³  too few peers",
+        "air/yard  30 seconds ago  300 µg/m³   too few peers  out_of_range",
         "",
         "Cannot judge drift for 2 air devices: it takes three working devices in a group.",
         "The model is out of its depth for 1 air device: most readings lie outside its training range.",
@@ -66,7 +66,7 @@ def test_a_reference_error_and_an_adjustment_are_spelled_out():
     assert "adjusted (x1.00 -9)" in rendered(Watched(reference=site).feed(entries))
     text = rendered(Watched(reference=site | {"adjust": "none"}).feed(entries))
     assert "only 0% of the time (bias 9 µg/m³, RMSE 9 µg/m³)" in text
-    assert "air/a against its reference, over 5 days: bias 9, RMSE 9, slope 1, R² 1, coverage 0." in text
+    assert "air/a against its reference, over 4.9 days: bias 9, RMSE 9, slope 1, R² 1, coverage 0." in text
 
 
 def test_a_reference_that_pairs_with_nothing_is_pointed_out():

@@ -1,6 +1,6 @@
 import pytest
 
-from gateway.core.spelling import iso, parse_duration, parse_moment
+from gateway.core.spelling import duration, iso, parse_duration, parse_moment, rough_duration
 
 
 @pytest.mark.parametrize(
@@ -9,6 +9,22 @@ from gateway.core.spelling import iso, parse_duration, parse_moment
 )
 def test_durations(text, seconds):
     assert parse_duration(text) == seconds
+
+
+@pytest.mark.parametrize(
+    ("seconds", "exact", "rough"),
+    [
+        (0.5, "0.5s", "0.5 seconds"),
+        (145, "145s", "2.4 minutes"),
+        (3600, "1h", "1 hour"),
+        (5400, "90min", "1.5 hours"),
+        (58 * 86_400, "58d", "58 days"),
+        (-3600, "-1h", "0 seconds"),
+    ],
+)
+def test_a_duration_is_spelled_exactly_or_roughly(seconds, exact, rough):
+    assert (duration(seconds), rough_duration(seconds)) == (exact, rough)
+    assert parse_duration(exact) == seconds
 
 
 @pytest.mark.parametrize("text", ["", "h", "1.2.3", "5ms", "1 month", "1h30"])

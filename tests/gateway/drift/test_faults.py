@@ -40,7 +40,7 @@ def test_a_few_equal_readings_across_an_outage_are_not_stuck():
 def test_a_frozen_covariate_is_named():
     watched = Watched().feed(entries_of(sensed(air(2)), temperature={"c": np.zeros(48)}))
     assert watched.hours("c", "stuck")[0] == 24
-    assert watched.status()["c"]["problems"][0]["reason"] == "has had temperature at 0 for 47 h"
+    assert watched.status()["c"]["problems"][0]["reason"] == "has had temperature at 0 for 2 days"
     assert list(watched.problems()) == ["c"]
 
 
