@@ -12,7 +12,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from string import Template
@@ -141,11 +141,12 @@ class Trial:
 
     def run(self) -> None:
         """Time both once more, and make sure that every reading got its value."""
-        decode = load_feeds(self._config)[1][0][0].decoder.decode
+        decoder = load_feeds(self._config)[1][0][0].decoder
+        decode, route = decoder.decode, cache(decoder.route)
 
         def decode_all() -> None:
             for topic, payload, received, _, _ in self._messages:
-                decode(topic, payload, received)
+                decode(route(topic), payload, received)
 
         replay = partial(gateway, ["replay", "--config", str(self._config), str(self._capture)], standalone_mode=False)
         self.decoding = min(self.decoding, cpu_seconds(decode_all) / len(self._messages))

@@ -128,7 +128,7 @@ def decode(config_file: Path, family: str | None, timezone: str | None, capture:
 @config_option
 @click.option("--topic", "topics", multiple=True, help="An MQTT filter, repeatable. Default: the config's topics.")
 @click.option("--out", type=click.File("ab"), default="-", help="The capture to append to. Default: standard output.")
-@click.option("--duration", "--seconds", type=_seconds, metavar="DURATION", help="Stop after this long, such as 10min.")
+@click.option("--duration", type=_seconds, metavar="DURATION", help="Stop after this long, such as 10min.")
 @click.option("--count", type=click.IntRange(1), help="Stop after this many messages.")
 def record(
     config_file: Path, topics: tuple[str, ...], out: BinaryIO, duration: float | None, count: int | None

@@ -6,49 +6,55 @@ from pathlib import Path
 from gateway.assembly import load_feeds
 from gateway.core.errors import InvalidError, UserError
 from gateway.core.quality import words
+from gateway.core.readings import Reading
 from gateway.core.spelling import iso
 from gateway.feed import Delivery, reader_of
 from gateway.formats.decoder import Decoder
+from gateway.formats.limits import MAX_ROUTE_BYTES
+from gateway.formats.memo import Memo
+from gateway.formats.routes import Route
 from gateway.formats.skipped import Reason, Skipped
 from gateway.formats.source import Source
 
-Decoders = Callable[[str], Sequence[Decoder]]
-"""Topic -> who reads it."""
+Decoders = Callable[[str], Sequence[tuple[Decoder, Route]]]
+"""Topic -> who reads it, and how."""
 
 
 def decoders_of_format(family: str, timezone: str | None) -> Decoders:
     """Read every topic as one format."""
     try:
-        decoders = [Decoder(Source(format=family, timezone=timezone))]
+        decoder = Decoder(Source(format=family, timezone=timezone))
     except InvalidError as error:
         raise UserError(f"--{error}") from None
-    return lambda _: decoders
+    return lambda topic: [(decoder, decoder.route(topic))]
 
 
 def decoders_of_config(config_file: Path) -> Decoders:
     """Read each topic as the gateway would."""
     sensors = load_feeds(config_file)[1]
-    return lambda topic: [feed.decoder for feeds in sensors if (feed := reader_of(topic, feeds))]
+    return lambda topic: [(found[0].decoder, found[1]) for feeds in sensors if (found := reader_of(topic, feeds))]
 
 
 def explain(decoders: Decoders, deliveries: Iterable[Delivery]) -> Iterator[dict[str, object]]:
-    """Yield each reading as its decoder saw it, or why a message held none."""
-    for delivery in deliveries:
-        if not (readers := decoders(delivery.topic)):
-            yield {"skipped": Reason.OTHER_TOPIC, "topic": delivery.topic, "detail": "no sensor has this topic"}
-        for decoder in readers:
+    """Yield each reading as its decoder saw it, and why a message, or a part of one, held none."""
+    readers = Memo(decoders, max_bytes=MAX_ROUTE_BYTES)
+    for topic, payload, received, retained, _ in deliveries:
+        if not readers[topic]:
+            yield _skip(topic, Skipped(Reason.OTHER_TOPIC, "no sensor has this topic"))
+        for decoder, route in readers[topic]:
             try:
-                readings = decoder.decode(delivery.topic, delivery.payload, delivery.received)
+                readings, faults = decoder.decode(route, payload, received)
             except Skipped as skipped:
-                yield {"skipped": skipped.reason, "topic": delivery.topic, "detail": str(skipped)}
-                continue
-            for reading in readings:
-                time = None if reading.time is None else iso(reading.time)
-                notes = {
-                    "quality": words(reading.flags),
-                    "retained": delivery.retained,
-                    "needs_timezone": reading.zoneless,
-                }
-                yield {"device": reading.device, "time": time, "values": reading.values} | {
-                    key: note for key, note in notes.items() if note
-                }
+                readings, faults = [], [skipped]
+            yield from (_reading(reading, retained) for reading in readings)
+            yield from (_skip(topic, fault) for fault in faults)
+
+
+def _reading(reading: Reading, retained: bool) -> dict[str, object]:
+    time = None if reading.time is None else iso(reading.time)
+    notes = {"quality": words(reading.flags), "retained": retained, "needs_timezone": reading.zoneless}
+    return {"device": reading.device, "time": time, "values": reading.values} | {k: v for k, v in notes.items() if v}
+
+
+def _skip(topic: str, skipped: Skipped) -> dict[str, object]:
+    return {"skipped": skipped.reason, "topic": topic, "detail": str(skipped)}

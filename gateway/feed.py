@@ -12,6 +12,7 @@ from gateway.core.readings import Reading
 from gateway.core.topics import covers
 from gateway.core.units import Measure, known_unit, quantity_of, standard_unit
 from gateway.formats.decoder import Decoder
+from gateway.formats.routes import Route
 from gateway.formats.skipped import Reason, Skipped
 
 _BY_ARRIVAL = Handling.ARRIVAL_TIME.value
@@ -36,11 +37,11 @@ class DeviceFeed:
         self.decoder = Decoder(sensor, {v.name: v.unit for v in manifest.inputs} if manifest else {})
         self._ignored = {name for name, device in sensor.devices.items() if device.ignore}
 
-    def entries(self, delivery: Delivery) -> Sequence[Entry]:
-        """Return at least one entry, or raise `Skipped`."""
-        topic, payload, received, retained, queued = delivery
+    def entries(self, readings: Iterable[Reading], delivery: Delivery) -> Sequence[Entry]:
+        """Return at least one entry for a delivery's readings, or raise `Skipped`."""
+        _, _, received, retained, queued = delivery
         entries = []
-        for reading in self.decoder.decode(topic, payload, received):
+        for reading in readings:
             device, time, flags = reading.device, reading.time, reading.flags
             if device in self._ignored:
                 continue
@@ -68,10 +69,10 @@ class ReferenceFeed:
         if not self.decoder.subscriptions:
             raise UserError("topic: is required; add it")
 
-    def entries(self, delivery: Delivery) -> Sequence[Entry]:
+    def entries(self, readings: Iterable[Reading], delivery: Delivery) -> Sequence[Entry]:
         """Return an entry for each device beside the instrument, or raise `Skipped`."""
         entries = []
-        for reading in self.decoder.decode(*delivery[:3]):
+        for reading in readings:
             values = {"reference": self._value(reading), "period": self._reference.period}
             start = self._start(reading, delivery)
             entries += [
@@ -112,9 +113,9 @@ def measure_of(sensor: Sensor, manifest: Manifest | None) -> Measure:
     return Measure(manifest.quantity if manifest else None, None)
 
 
-def reader_of(topic: str, feeds: Sequence[Feed]) -> Feed | None:
-    """Return the first feed that matches. References come first, as one may publish among the devices."""
-    return next((feed for feed in feeds if feed.decoder.matches(topic)), None)
+def reader_of(topic: str, feeds: Sequence[Feed]) -> tuple[Feed, Route] | None:
+    """Return the first feed that has this topic. References come first, as one may publish among the devices."""
+    return next(((feed, route) for feed in feeds if (route := feed.decoder.route(topic)).subscribed), None)
 
 
 def filters_of(feeds: Iterable[Feed]) -> set[str]:

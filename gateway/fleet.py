@@ -53,17 +53,18 @@ class Fleet:
     def awaited_signal(self) -> str | None:
         """Name the model's signal, if devices have been heard and none of them has ever had a value."""
         slots = self.devices.known()
-        waiting = len(slots) and not self.devices.valued[slots].any()
-        return self.pipeline.manifest.names[0] if self.pipeline and waiting else None
+        if not self.pipeline or self.pipeline.has_served or not len(slots) or self.devices.valued(slots).any():
+            return None
+        return self.pipeline.manifest.names[0]
 
     def snapshot(self) -> Snapshot:
         """View everything that the fleet remembers."""
-        return {"names": np.array(self.devices.names, np.str_), **self.state.snapshot(len(self.devices.names))}
+        return {**self.devices.snapshot(), **self.state.snapshot(len(self.devices.names))}
 
     def restore(self, snapshot: Snapshot) -> bool:
         """Take over a snapshot. False means that it had no windows of this model's shape, so they need a `refill`."""
         empty = self.state.restore(snapshot)
-        self.devices.restore(snapshot["names"].tolist())
+        self.devices.restore(snapshot)
         return not (self.pipeline and any(name.startswith(self.pipeline.windows.name) for name in empty))
 
     @property
@@ -79,9 +80,3 @@ class Fleet:
         if self.pipeline and entries:
             batch = self.pipeline.batch(entries, np.array([known[entry.device] for entry in entries], np.int64))
             self.pipeline.windows.add(batch[batch.times >= replaced[batch.slots]])
-
-
-def served_in(snapshot: Snapshot) -> list[str]:
-    """Name the devices that had been given a value when a snapshot was taken."""
-    names: list[str] = snapshot["names"][snapshot["devices/latest_time"] > 0].tolist()
-    return names

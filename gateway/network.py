@@ -12,7 +12,9 @@ from gateway.core.entries import Entry, Handling, Results, has
 from gateway.core.readings import DAY, TRUSTED_FUTURE
 from gateway.feed import Delivery, Feed, filters_of, reader_of
 from gateway.fleet import BATCH_ROWS, Fleet
+from gateway.formats.limits import MAX_ROUTE_BYTES
 from gateway.formats.memo import Memo
+from gateway.formats.routes import Route
 from gateway.formats.skipped import Reason, Skipped
 from gateway.health import Health
 
@@ -31,7 +33,7 @@ class Network:
         self.pending = 0
         """How many entries wait for `flush`."""
         self._feeds, self._health = feeds, health
-        self._routes = Memo(self._find_routes, max_bytes=20 << 20)
+        self._routes = Memo(self._find_routes, max_bytes=MAX_ROUTE_BYTES)
         self._departures = 0
         self._entries: defaultdict[Fleet, list[Entry]] = defaultdict(list)
         self._results: list[tuple[Fleet, Results]] = []
@@ -47,9 +49,12 @@ class Network:
         self._health.messages += 1
         topic = delivery.topic
         routes = self._routes[topic]
-        for fleet, feed in routes:
+        for fleet, feed, route in routes:
             try:
-                entries = feed.entries(delivery)
+                readings, faults = feed.decoder.decode(route, delivery.payload, delivery.received)
+                for fault in faults:
+                    self._reject(fleet.name, fault.reason, 1, f"skipped part of a message on {topic[:200]!r}: {fault}")
+                entries = feed.entries(readings, delivery)
             except Skipped as skipped:
                 self._count(fleet.name, topic, skipped)
             else:
@@ -74,17 +79,15 @@ class Network:
                 message = "%s: no value yet, as no device has sent %s; see what they send with `gateway record`"
                 self._health.warn(log, f"{fleet.name} signal", message, fleet.name, signal)
 
-    def _find_routes(self, topic: str) -> Sequence[tuple[Fleet, Feed]]:
-        return tuple((fleet, feed) for fleet, feeds in self._feeds.items() if (feed := reader_of(topic, feeds)))
+    def _find_routes(self, topic: str) -> Sequence[tuple[Fleet, Feed, Route]]:
+        return tuple((fleet, *found) for fleet, feeds in self._feeds.items() if (found := reader_of(topic, feeds)))
 
     def _forget_departed(self) -> None:
-        """Empty the caches of topics once they hold as many devices that have left as devices that remain."""
+        """Empty the cache of topics once it holds as many devices that have left as devices that remain."""
         departures = sum(fleet.devices.departures for fleet in self.fleets)
         if departures - self._departures > sum(len(fleet.devices.slots) for fleet in self.fleets):
             self._departures = departures
             self._routes.clear()
-            for feed in chain(*self._feeds.values()):
-                feed.decoder.forget()
 
     def _rewind(self, now: float) -> None:
         self._calibrate()

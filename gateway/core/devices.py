@@ -9,7 +9,7 @@ from gateway.core.entries import Results
 from gateway.core.readings import DAY, HOUR
 from gateway.core.rhythm import Rhythm
 from gateway.core.settings import DeviceSettings
-from gateway.core.state import State
+from gateway.core.state import Snapshot, State
 
 NO_SLOT = -1
 LATEST = ("time", "raw", "value", "lower", "upper", "nowcast")
@@ -19,6 +19,7 @@ OLDEST_CURRENT = 3 * HOUR
 LONGEST_TENURE = 30 * DAY
 """When the table is full, a device keeps its slot through a silence as long as its life so far, up to this."""
 
+_NAMES, _LATEST = "names", "devices/latest_"
 _DEFAULTS = DeviceSettings()
 
 
@@ -35,11 +36,9 @@ class Devices:
         self._messages = Rhythm(state, "devices/messages", silent_after)
         self._values = Rhythm(state, "devices/values", silent_after)
         self.last_heard = self._messages.last
-        self.latest = {name: state.per_device(f"devices/latest_{name}", np.float64) for name in LATEST}
+        self.latest = {name: state.per_device(f"{_LATEST}{name}", np.float64) for name in LATEST}
         """Each device's newest calibrated reading. `time` is zero until it has one."""
-        self.valued = state.per_device("devices/valued", np.bool_)
-        """It has had a value, if only one of unknown time."""
-        self.flags = state.per_device("devices/latest_flags", np.int64)
+        self.flags = state.per_device(f"{_LATEST}flags", np.int64)
         self._state, self._settings = state, settings
         self._free: list[int] = []
 
@@ -58,9 +57,13 @@ class Devices:
                 self._seat(name, self._free.pop() if self._free else len(self.names))
         return np.array([self.slots.get(name, NO_SLOT) for name in names], np.int64)
 
-    def restore(self, names: Sequence[str]) -> None:
+    def snapshot(self) -> Snapshot:
+        """Say who has which slot."""
+        return {_NAMES: np.array(self.names, np.str_)}
+
+    def restore(self, snapshot: Snapshot) -> None:
         """Seat devices where a snapshot had them."""
-        for slot, name in enumerate(names[: self._state.capacity]):
+        for slot, name in enumerate(snapshot[_NAMES][: self._state.capacity].tolist()):
             self._seat(name, slot)
         self._release([slot for slot, name in enumerate(self.names) if not name or self.ignores(name)])
 
@@ -89,13 +92,17 @@ class Devices:
         """Return the slots of all devices that have been heard."""
         return np.flatnonzero(self.last_heard[: len(self.names)])
 
+    def valued(self, slots: Ints) -> Bools:
+        """Mark devices that have a latest value, however old."""
+        return self.latest["time"][slots] > 0
+
     def silent(self, slots: Ints, now: float) -> Bools:
         """Mark devices that have stopped sending."""
         return self._messages.overdue(slots, now)
 
     def live(self, slots: Ints, now: float) -> Bools:
         """Mark devices whose latest value is current. One that sends only its humidity is neither silent nor live."""
-        return ~self._values.overdue(slots, now)
+        return ~self._values.overdue(slots, now) & self.valued(slots)
 
     def drop_strays(self, now: float) -> None:
         """Forget devices that were heard for less than an hour, over a week ago: a typo, a test, a passer-by."""
@@ -124,3 +131,9 @@ class Devices:
         self._free += slots
         self._state.forget(np.array(slots, np.int64))
         self.departures += len(slots)
+
+
+def valued_in(snapshot: Snapshot) -> list[str]:
+    """Name the devices that had a value when a snapshot was taken."""
+    names: list[str] = snapshot[_NAMES][snapshot[f"{_LATEST}time"] > 0].tolist()
+    return names

@@ -26,6 +26,8 @@ class Pipeline:
         self.manifest = manifest = calibrator.manifest
         self.windows = calibrator.rings(state)
         self.has_aqi = manifest.quantity == "pm25" and manifest.target.unit == MICROGRAMS
+        self.has_served = False
+        """It has given a value, if only one of unknown time, which is no device's latest."""
         self._devices, self._calibrator, self._monitoring = devices, calibrator, monitoring
         self._hourly = Rings(state, "nowcast", step=HOUR, length=NOWCAST_HOURS, width=1)
         self._hour = state.shared("pipeline/hour", np.int64, 1)
@@ -50,7 +52,7 @@ class Pipeline:
 
         results.raw[:] = batch.values[:, 0]
         valued = ~np.isnan(results.value)
-        self._devices.valued[results.slots[valued]] = True
+        self.has_served |= bool(valued.any())
         if self.has_aqi:
             self._nowcast(results, valued & ~has(results.flags, ALONE), counted)
         self._devices.show(results, self.manifest.step)

@@ -40,13 +40,13 @@ class Findings:
 
     def __init__(self, devices: Devices, monitor: Monitor | None, now: float) -> None:
         self.slots = slots = devices.known()
-        self.live = devices.live(slots, now) & (devices.latest["time"][slots] > 0)
+        self.live = devices.live(slots, now)
         silent = devices.silent(slots, now)
         found = dict.fromkeys(Problem, np.zeros(len(slots), np.bool_))
         if monitor:
             found |= _detected(monitor, slots)
             # Something that never sent the signal, such as a plug under the same wildcard, is no sensor to visit.
-            is_sensor = (devices.latest["time"][slots] > 0) | found[Problem.CHANNELS_DISAGREE]
+            is_sensor = devices.valued(slots) | found[Problem.CHANNELS_DISAGREE]
             found[Problem.NO_SIGNAL] = (
                 monitor.missing.inputs(slots)[:, 0] & ~self.live & ~found[Problem.CHANNELS_DISAGREE]
             )

@@ -1,6 +1,6 @@
 """Turn one source's messages into readings.
 
-Topics and the keys of messages repeat, so all that follows from them is worked out once and remembered.
+The keys of messages repeat, so all that follows from them is worked out once. A caller may keep a topic's `Route`.
 """
 
 import re
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gateway.core.quality import Quality
 from gateway.core.readings import Reading
-from gateway.formats.documents import Document
+from gateway.formats.documents import Document, Parts
 from gateway.formats.fields import Fields, Pick
 from gateway.formats.limits import MAX_DEVICE_LENGTH, MAX_KEYS, MAX_PAYLOAD_BYTES, MAX_READINGS
 from gateway.formats.memo import Memo
@@ -54,8 +54,8 @@ class Decoder:
     ) -> None:
         family = self._family = FAMILIES[source.format]
         self._fields = Fields(family, source.fields, wanted, quantities)
-        router = Router(family, source.topic, self._fields)
-        self.subscriptions = router.subscriptions
+        self._router = Router(family, source.topic, self._fields)
+        self.subscriptions = self._router.subscriptions
         """MQTT filters. Empty where neither the config nor the format gives a topic."""
         self._clock = Clock(zone_named(source.timezone) if source.timezone else family.zone, source.time_format)
         self._given_device = [Path(text) for text in source.device]
@@ -66,57 +66,51 @@ class Decoder:
         self._paths = list(self._fields.paths.values())
         # Whoever names the channel to use has settled which one is right.
         self._channels_disagree = None if {"pm25", "pm25_cf1"} & set(self._fields.paths) else family.channels_disagree
-        self._routes = Memo(router.route, max_bytes=20 << 20)
         self._layouts = Memo(self._layout, max_bytes=4 << 20)
-        self._names = Memo(_checked_name, max_bytes=6 << 20)
 
     def supplies(self, field: str) -> bool:
         """Tell whether this source can deliver a field."""
         return self._fields.supplies(field)
 
-    def matches(self, topic: str) -> bool:
-        """Tell whether a topic is one of this source's."""
-        return self._routes[topic].subscribed
+    def route(self, topic: str) -> Route:
+        """Work out what a topic says, and whether it is one of this source's."""
+        return self._router.route(topic)
 
-    def forget(self) -> None:
-        """Drop what was worked out for each topic and device."""
-        self._routes.clear()
-        self._names.clear()
-
-    def decode(self, topic: str, payload: bytes, received: float | None) -> list[Reading]:
-        """Return the message's readings, at least one, or raise Skipped. `received` is in epoch seconds."""
-        route = self._routes[topic]
+    def decode(self, route: Route, payload: bytes, received: float) -> tuple[list[Reading], list[Skipped]]:
+        """Return the message's readings, and the faults of its other parts. Raises Skipped if it has no reading."""
         if route.skip:
             raise Skipped(*route.skip)
         if len(payload) > MAX_PAYLOAD_BYTES:
             raise Skipped(Reason.TOO_LARGE, f"a payload of more than {MAX_PAYLOAD_BYTES >> 10} KiB")
         try:
             documents = self._family.parse(payload)
-            if len(documents) == 1:
-                return [self._reading(documents[0], route, received)]
+            if len(documents) == 1 and type(only := documents[0]) is dict:
+                return [self._reading(only, route, received)], []
             return self._batch(documents, route, received)
         except Skipped:
             if _PRESENCE.fullmatch(payload):
                 raise Skipped(Reason.STATUS, "an availability or empty message") from None
             raise
 
-    def _batch(self, documents: list[Document], route: Route, received: float | None) -> list[Reading]:
-        """Keep the good readings of a message. If there is none, raise its worst reason."""
-        if len(documents) > MAX_READINGS:
+    def _batch(self, parts: Parts, route: Route, received: float) -> tuple[list[Reading], list[Skipped]]:
+        """Keep the good parts of a message. If there is none, raise the worst reason."""
+        if len(parts) > MAX_READINGS:
             raise Skipped(Reason.TOO_LARGE, f"more than {MAX_READINGS} readings in one message")
-        readings = []
-        reason, detail = Reason.NO_VALUE, "an empty batch"
-        for document in documents:
+        readings, skips = [], []
+        for part in parts:
+            if isinstance(part, Skipped):
+                skips.append(part)
+                continue
             try:
-                readings.append(self._reading(document, route, received))
+                readings.append(self._reading(part, route, received))
             except Skipped as skipped:
-                if not reason.is_error:
-                    reason, detail = skipped.reason, str(skipped)
+                skips.append(skipped.with_traceback(None))
+        faults = [skipped for skipped in skips if skipped.reason.is_error]
         if not readings:
-            raise Skipped(reason, detail)
-        return readings
+            raise next(iter(faults or skips[-1:]), Skipped(Reason.NO_VALUE, "an empty batch"))
+        return readings, faults
 
-    def _reading(self, document: Document, route: Route, received: float | None) -> Reading:
+    def _reading(self, document: Document, route: Route, received: float) -> Reading:
         family = self._family
         body: Any = family.body(document) if family.body else document
         if route.key or self._paths or type(body) is not dict:
@@ -143,9 +137,9 @@ class Decoder:
                 flags = _CLOCK
         if self._channels_disagree and self._channels_disagree(document):
             flags |= _CHANNELS_DISAGREE
-        return Reading(
-            self._names[device], time, values, flags, stamp is not None and time is None and not flags & _CLOCK
-        )
+        if not _DEVICE.fullmatch(device):
+            raise Skipped(Reason.BAD_DEVICE, f"a device's name must have 1 to {MAX_DEVICE_LENGTH} printable characters")
+        return Reading(device, time, values, flags, stamp is not None and time is None and not flags & _CLOCK)
 
     def _gathered(self, found: object, document: Document, key: str | None) -> Document:
         """Put in one flat object the values that the family found, that the topic names and that paths lead to."""
@@ -229,9 +223,3 @@ def _as_name(value: object, path: Path) -> str:
     if type(value) not in (str, int) or value == "":
         raise Skipped(Reason.BAD_DEVICE, f"no device name at {path.text}")
     return str(value)
-
-
-def _checked_name(name: str) -> str:
-    if not _DEVICE.fullmatch(name):
-        raise Skipped(Reason.BAD_DEVICE, f"a device's name must have 1 to {MAX_DEVICE_LENGTH} printable characters")
-    return name

@@ -1,6 +1,7 @@
 """Parse JSON payloads and bare values into documents: one object per reading."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -9,6 +10,8 @@ from gateway.formats.limits import MAX_DEPTH
 from gateway.formats.skipped import Reason, Skipped
 
 Document = dict[str, Any]
+Parts = Sequence[Document | Skipped]
+"""What a payload holds: a document for each reading, or why that part could not be parsed."""
 
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|-?\b(?:nan|inf|infinity)\b', re.IGNORECASE)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
-from gateway.formats.documents import Document, json_objects
+from gateway.formats.documents import Document, Parts, json_objects
 from gateway.formats.names import Meaning
 
 
@@ -16,7 +16,7 @@ class Family:
     """The usual topic patterns."""
     status: str | None = None
     """A regular expression found in its topics that carry no readings, beyond those common to all families."""
-    parse: Callable[[bytes], list[Document]] = json_objects
+    parse: Callable[[bytes], Parts] = json_objects
     body: Callable[[Document], object] | None = None
     """Gives the flat object that holds the values, if that is not the document itself."""
     device: tuple[str, ...] = ()

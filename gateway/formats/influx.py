@@ -1,16 +1,15 @@
 """Parse InfluxDB line protocol into the documents that Telegraf would have sent as JSON."""
 
 import re
-from contextlib import suppress
 
-from gateway.formats.documents import Document
+from gateway.formats.documents import Document, Parts
 from gateway.formats.limits import MAX_READINGS
 from gateway.formats.memo import Memo
 from gateway.formats.skipped import Reason, Skipped
 
 _NAME = r"(?:[^\\,= ]++|\\.)++"
 _VALUE = r'"(?:[^"\\]++|\\.)*+"|[^", ]++'
-_SERIES = re.compile(rf"(?!#)((?:[^\\, ]++|\\.)++)((?:,{_NAME}={_NAME})*+)")
+_SERIES = re.compile(rf"((?:[^\\, ]++|\\.)++)((?:,{_NAME}={_NAME})*+)")
 _FIELDS = rf"{_NAME}=(?:{_VALUE})(?:,{_NAME}=(?:{_VALUE}))*+"
 _LINE = re.compile(rf"((?:[^\\ ]++|\\.)++) ++({_FIELDS})(?: ++(-?[0-9]++))?")
 _TAG = re.compile(rf",({_NAME})=({_NAME})")
@@ -18,18 +17,19 @@ _FIELD = re.compile(rf"({_NAME})=({_VALUE})")
 _ESCAPED = re.compile(r"\\([,= \\])")
 
 
-def line_protocol(payload: bytes) -> list[Document]:
-    """Read one point per line. A faulty line does not spoil the others."""
+def line_protocol(payload: bytes) -> Parts:
+    """Read one point per line, passing over blank lines and comments."""
     if payload.count(b"\n") > MAX_READINGS:
         raise Skipped(Reason.TOO_LARGE, f"more than {MAX_READINGS} lines in one message")
-    points = []
-    with suppress(UnicodeDecodeError):
-        for line in payload.decode().split("\n"):
-            if point := _plain_point(line) or _point(line):
-                points.append(point)
-    if not points:
-        raise Skipped(Reason.MALFORMED, "not InfluxDB line protocol")
-    return points
+    try:
+        lines = payload.decode().split("\n")
+    except UnicodeDecodeError:
+        raise Skipped(Reason.MALFORMED, "not InfluxDB line protocol, which is UTF-8") from None
+    return [
+        _plain_point(line) or _point(line) or Skipped(Reason.MALFORMED, f"line {number} is not InfluxDB line protocol")
+        for number, line in enumerate(lines, 1)
+        if line.lstrip()[:1] not in ("", "#")
+    ]
 
 
 def _plain_point(line: str) -> Document | None:

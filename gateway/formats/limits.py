@@ -1,4 +1,4 @@
-"""How much one message may hold."""
+"""How much senders can make the gateway hold."""
 
 MAX_PAYLOAD_BYTES = 512 << 10
 MAX_TOPIC_LENGTH = 1024
@@ -11,3 +11,5 @@ MAX_FIELDS = 64
 MAX_FIELD_LENGTH = 64
 MAX_DEVICE_LENGTH = 128
 MAX_PATH_LENGTH = 512
+MAX_ROUTE_BYTES = 20 << 20
+"""For remembering what each topic says."""

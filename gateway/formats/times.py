@@ -11,7 +11,6 @@ from gateway.core.readings import TRUSTED_FUTURE, TRUSTED_PAST
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 - subtracted from local times
 _EARLIEST = datetime(2001, 1, 1, tzinfo=UTC).timestamp()
 _LATEST = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
-_PICO_RESET = datetime(2021, 1, 1, tzinfo=UTC).timestamp()
 _EPOCH_UNITS = ((1e11, 1.0), (1e14, 1e3), (1e17, 1e6), (1e20, 1e9))
 """Below which size a number counts seconds, milliseconds, microseconds or nanoseconds."""
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])([01]?[0-9])(?::?([0-5][0-9]))?", re.IGNORECASE)
@@ -48,7 +47,7 @@ class Clock:
         self._zone = zone
         self._format = time_format
 
-    def read(self, stamp: object, received: float | None) -> float | None:
+    def read(self, stamp: object, received: float) -> float | None:
         """Return epoch seconds, or None for a local time in an unknown zone. Raises ValueError to reject a time."""
         if self._format:
             moment: datetime | float = datetime.strptime(str(stamp), self._format)  # noqa: DTZ007 - zoned below
@@ -62,11 +61,7 @@ class Clock:
             seconds = _from_local(moment, self._zone, received)
         else:
             return None
-        if received is None:
-            trusted = not 0 <= seconds - _PICO_RESET < TRUSTED_PAST
-        else:
-            trusted = -TRUSTED_PAST <= seconds - received <= TRUSTED_FUTURE
-        if trusted and _EARLIEST <= seconds < _LATEST:
+        if -TRUSTED_PAST <= seconds - received <= TRUSTED_FUTURE and _EARLIEST <= seconds < _LATEST:
             return seconds
         raise ValueError("the device's clock is wrong")
 
@@ -96,14 +91,14 @@ def _from_number(stamp: object) -> float:
     raise ValueError("not a time")
 
 
-def _from_local(moment: datetime, zone: tzinfo, received: float | None) -> float:
+def _from_local(moment: datetime, zone: tzinfo, received: float) -> float:
     """When the clocks change, a local time has two meanings. Take the later, unless it has not come yet."""
 
     def seconds(local: datetime) -> float:
         return (local - _EPOCH - (zone.utcoffset(local) or timedelta())).total_seconds()
 
     first = seconds(moment)
-    if received is None or abs(received - first) <= TRUSTED_FUTURE:
+    if abs(received - first) <= TRUSTED_FUTURE:
         return first
     earlier, later = sorted((first, seconds(moment.replace(fold=1))))
     return later if later <= received + TRUSTED_FUTURE else earlier

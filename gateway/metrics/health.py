@@ -63,7 +63,12 @@ class HealthCollector(Collector):
             [("", "internal"), *((sensor, reason) for sensor in sensors for reason in REJECT_REASONS)], 0
         )
         labels = ["sensor", "reason"]
-        yield _counter("rejected_messages", "Messages skipped over a fault.", labels, zeros | dict(health.rejected))
+        yield _counter(
+            "rejected_messages",
+            "Messages, or readings within one, skipped over a fault.",
+            labels,
+            zeros | dict(health.rejected),
+        )
         yield _counter("ignored_messages", "Everyday messages that hold no reading.", labels, dict(health.ignored))
 
     def _versions(self) -> Iterator[Metric]:

@@ -59,7 +59,7 @@ class FleetPublisher:
 
     def _update(self, slots: Ints, now: float) -> list[Message]:
         devices, messages = self._fleet.devices, []
-        slots = slots[devices.latest["time"][slots] > 0]
+        slots = slots[devices.valued(slots)]
         for slot, live in zip(slots.tolist(), devices.live(slots, now).tolist(), strict=True):
             device = devices.names[slot]
             if (told := self._online.get(device)) == live:

@@ -14,11 +14,12 @@ from functools import partial
 from pathlib import Path
 
 from gateway.config import Retention
+from gateway.core.devices import valued_in
 from gateway.core.entries import Entry, Results
 from gateway.core.errors import UserError
 from gateway.core.readings import DAY, HOUR
 from gateway.core.state import Snapshot
-from gateway.fleet import BATCH_ROWS, Fleet, served_in
+from gateway.fleet import BATCH_ROWS, Fleet
 from gateway.health import Health
 from gateway.store.history import HISTORY_FILE, Block, BlockBuilder, History, Part
 from gateway.store.identity import Identity
@@ -63,7 +64,7 @@ class Store:
             for fleet in [fleet for fleet in fleets if fleet.name in saved]:
                 self.hand_over(fleet, saved[fleet.name], covered)
                 pending.remove(fleet)
-            retired = {name: served_in(saved[name]) for name in saved.keys() - {f.name for f in fleets if f.pipeline}}
+            retired = {name: valued_in(saved[name]) for name in saved.keys() - {f.name for f in fleets if f.pipeline}}
         for fleet in pending:
             self.hand_over(fleet, None)
         return retired

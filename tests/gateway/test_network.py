@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from orjson import dumps
 
 from gateway.assembly import assemble
+from gateway.explain import decoders_of_config, explain
 from gateway.feed import Delivery
 from gateway.health import Health
 from gateway.outputs.messages import value_messages
@@ -78,3 +79,26 @@ def test_a_boot_on_a_slow_clock_keeps_the_windows(config):
     values(before, (T0, 10), (T0 + 60, 20), (T0 + 120, 30))
     after.fleets[0].restore(before.fleets[0].snapshot())
     assert values(after, (T0 - 3600, 99), (T0 + 180, 40)) == [99, 25]
+
+
+def test_a_faulty_line_is_counted_and_shown_and_spoils_no_other(tmp_path):
+    config = write_config(tmp_path, sensors={"air": {"format": "influx"}})
+    lines = ["# a comment", "air,node=a pm25=1", "air,node=b pm25", "", 'air,node=c pm25="high"', "air,node=d pm25=4"]
+    delivery = Delivery("telegraf/air", "\n".join(lines).encode(), T0)
+    network = assemble(config, health := Health()).network
+    network.receive(delivery)
+    assert [entry.device for _, results in network.flush() for entry in results.entries] == ["a", "d"]
+    assert health.rejected == {("air", "malformed"): 1, ("air", "bad_value"): 1}
+    shown = [line.get("device") or line["detail"] for line in explain(decoders_of_config(config), [delivery])]
+    assert shown == ["a", "d", "line 3 is not InfluxDB line protocol", "pm25 is not a usable number"]
+
+
+def test_a_signal_is_awaited_until_any_value_has_been_given(config):
+    network = assemble(config, Health()).network
+
+    def awaited(payload):
+        network.receive(Delivery("air/a", payload, T0, queued=True))
+        network.flush()
+        return network.fleets[0].awaited_signal()
+
+    assert [awaited(b'{"humidity": 50}'), awaited(b'{"pm25": 1}')] == ["pm25", None]

@@ -25,8 +25,12 @@ def encoded(payload):
     return payload if type(payload) is bytes else (payload if type(payload) is str else json.dumps(payload)).encode()
 
 
+def decode(decoder, topic, payload, received=RECEIVED):
+    return decoder.decode(decoder.route(topic), encoded(payload), received)[0]
+
+
 def readings(payload, on="air/roof", *, inputs=None, received=RECEIVED, **source):
-    return Decoder(Source(**source), inputs or {}).decode(on, encoded(payload), received)
+    return decode(Decoder(Source(**source), inputs or {}), on, payload, received)
 
 
 def reading(*message, **settings):

@@ -17,7 +17,7 @@ from gateway.formats.decoder import Decoder
 from gateway.formats.presets import FAMILIES
 from gateway.formats.skipped import Skipped
 from gateway.formats.source import Source
-from tests.gateway.formats.decoding import MODEL, NOON, RECEIVED, encoded, readings
+from tests.gateway.formats.decoding import MODEL, NOON, RECEIVED, decode, encoded, readings
 from tests.gateway.formats.samples import SAMPLES
 from tests.rigs.fuzzing import ODD, mutations
 
@@ -38,7 +38,7 @@ SOURCE = {
 
 def check(decoder, topic, payload):
     try:
-        found = decoder.decode(topic, payload, RECEIVED)
+        found = decode(decoder, topic, payload)
     except Skipped as skipped:
         assert str(skipped).isprintable() and len(str(skipped)) < 2000
         return 0

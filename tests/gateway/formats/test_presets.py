@@ -11,7 +11,7 @@ from gateway.formats.decoder import Decoder
 from gateway.formats.presets import FAMILIES
 from gateway.formats.skipped import Reason
 from gateway.formats.source import Source
-from tests.gateway.formats.decoding import MODEL, RECEIVED, encoded, reading, readings, reason, values
+from tests.gateway.formats.decoding import MODEL, RECEIVED, decode, reading, readings, reason, values
 from tests.gateway.formats.samples import SAMPLES, airgradient, purpleair
 
 each_sample = pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
@@ -31,13 +31,14 @@ def test_naming_the_family_is_enough(sample, inputs):
 
 def test_each_family_subscribes_to_its_samples():
     for sample in SAMPLES.values():
-        assert Decoder(Source(format=sample.format)).matches(sample.topic) == (sample.format not in ("json", "value"))
+        route = Decoder(Source(format=sample.format)).route(sample.topic)
+        assert route.subscribed == (sample.format not in ("json", "value"))
 
 
 def test_a_decoder_keeps_nothing_from_one_message_for_the_next():
     decoders = {name: Decoder(Source(format=name, timezone="Europe/Prague")) for name in FAMILIES}
     for sample in [*SAMPLES.values()] * 2:
-        (found,) = decoders[sample.format].decode(sample.topic, encoded(sample.payload), RECEIVED)
+        (found,) = decode(decoders[sample.format], sample.topic, sample.payload)
         assert found.values == pytest.approx(sample.values)
 
 

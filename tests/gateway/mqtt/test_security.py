@@ -44,7 +44,7 @@ def guarded(tmp_path):
 
 
 def failure(folder, **mqtt):
-    result = command("record", "--config", write_config(folder, mqtt=mqtt, sensors=RECORDING), "--seconds", 20)
+    result = command("record", "--config", write_config(folder, mqtt=mqtt, sensors=RECORDING), "--duration", 20)
     assert result.exit_code == 1
     assert SECRET not in result.output
     return result.output
@@ -167,7 +167,7 @@ def test_a_refused_subscription_is_reported_and_the_others_are_served(tmp_path, 
         client = broker.client("calibrated/#")
         client.send("air/roof", reading(0, 10))
         client.await_values(1)
-        recording = command("record", "--config", gateway.config, "--seconds", 20)
+        recording = command("record", "--config", gateway.config, "--duration", 20)
         assert (recording.exit_code, "refused the subscription" in recording.output) == (1, True)
 
 
