@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,11 @@ import numpy as np
 from gateway.core.quality import Quality, words
 from gateway.core.readings import HOUR
 from gateway.core.spelling import rough_duration
-from gateway.drift.agreement import SCORES
-from gateway.drift.peers import Verdict
+from gateway.drift.peers import VERDICT_WORDS
 from gateway.drift.problems import MOSTLY, Findings, Problem
 from gateway.drift.reasons import ACTIONS, reason
 from gateway.fleet import Fleet
 
-_VERDICTS = [verdict.name.lower() for verdict in Verdict]
 _CANNOT_JUDGE = {
     "learning": "the baseline needs two days beside peers",
     "too_few_peers": "it takes three working devices in a group",
@@ -55,18 +54,17 @@ def _describe(fleet: Fleet, now: float) -> list[dict[str, Any]]:
     names = [devices.names[slot] for slot in slots.tolist()]
     flags = devices.flags[slots] * live
     gains, offsets = monitor.adjustment(slots) if monitor else (np.ones(len(slots)), np.zeros(len(slots)))
+    outside = monitor.shares.of(Quality.OUT_OF_RANGE, slots) * live if monitor else np.zeros(len(slots))
     columns: dict[str, list[Any]] = {
         "device": names,
         "group": [monitor.membership.group_of(name) if monitor else "" for name in names],
-        "priority": findings.priorities().tolist(),
+        "priority": findings.priorities.tolist(),
         "last_seen": devices.last_heard[slots].tolist(),
         "value": _numbers(np.where(live, devices.latest["value"][slots], np.nan)),
         "quality": [words(bits) for bits in flags.tolist()],
-        "peers": [_VERDICTS[verdict] for verdict in findings.verdicts.tolist()],
+        "peers": [VERDICT_WORDS[verdict] for verdict in findings.verdicts.tolist()],
         "drift_score": _numbers(findings.drift_scores.round(3)),
-        "out_of_range": (monitor.shares.of(Quality.OUT_OF_RANGE, slots) * live if monitor else 0 * slots)
-        .round(3)
-        .tolist(),
+        "out_of_range": outside.round(3).tolist(),
         "gain": gains.round(4).tolist(),
         "offset": offsets.tolist(),
         "problems": [[] for _ in names],
@@ -87,12 +85,13 @@ def _references(fleet: Fleet) -> Iterator[dict[str, Any]]:
         slot = fleet.devices.slots.get(name)
         found = {"sensor": fleet.name, "device": name, "heard": False, "hours": 0}
         if slot is not None and fleet.devices.last_heard[slot]:
-            found |= {"heard": True, **dict(zip(SCORES, _numbers(colocation.scores[slot]), strict=True))}
+            scores = colocation.scores(np.array([slot]))._asdict()
+            found |= {"heard": True} | {key: _numbers(column)[0] for key, column in scores.items()}
         yield found
 
 
 def _numbers(values: Any) -> list[float | None]:
-    return [value if value == value else None for value in values.tolist()]
+    return [None if isnan(value) else value for value in values.tolist()]
 
 
 def _name(device: dict[str, Any]) -> str:

@@ -44,7 +44,6 @@ class Calibrator:
         self.manifest = manifest
         self._model = model
         self._features = Features(manifest)
-        self._floor = 0.0 if manifest.non_negative else -np.inf
         self._decimals = max(4, 4 - math.floor(math.log10(manifest.target.scale)))
 
     def rings(self, state: State) -> Rings:
@@ -59,7 +58,7 @@ class Calibrator:
         outputs = np.empty((len(windows.means), len(self.manifest.outputs)), np.float32)
         for part in parts(len(outputs), WINDOWS_AT_ONCE):
             outputs[part] = self._model(self._features.tensor(windows.means[part]))
-        value = np.maximum(outputs[:, 0].astype(np.float64) * target.scale + target.centre, self._floor)
+        value = np.maximum(outputs[:, 0].astype(np.float64) * target.scale + target.centre, self.manifest.floor)
         conditions = self._features.conditions(windows)
         lower, upper = bounds(self.manifest.interval, value, conditions)
         flags = (
@@ -71,4 +70,4 @@ class Calibrator:
 
     def finish(self, values: Floats) -> Floats:
         """Floor a concentration at zero, and round away the noise of float32."""
-        return np.maximum(values, self._floor).round(self._decimals)
+        return np.maximum(values, self.manifest.floor).round(self._decimals)

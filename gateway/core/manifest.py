@@ -1,6 +1,7 @@
 """`manifest.json`: everything that shapes a model's input and output, and where the model came from."""
 
 from dataclasses import field
+from math import inf
 from typing import Annotated, Any
 
 from voluptuous import Length, Range
@@ -121,6 +122,11 @@ class Manifest(Windowing):
         for vector in self.vectors:
             if len(vector.means) != self.window or any(len(step) != len(self.inputs) for step in vector.means):
                 raise ValueError("a test vector does not have the shape of the window")
+
+    @property
+    def floor(self) -> float:
+        """The lowest value that is published."""
+        return 0.0 if self.non_negative else -inf
 
     @property
     def model_id(self) -> str:

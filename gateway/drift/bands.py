@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.core.arrays import Tensor
-from gateway.drift.ranks import quantiles
+from gateway.drift.quantiles import median, quantiles
 
 POLLUTED, CLEAN = 0, 1
 """A change of gain shows in the polluted band, and an offset in the clean one."""
@@ -41,6 +41,6 @@ def split(own: Tensor, consensus: Tensor, noise: float) -> Bands:
     low, departure, high = np.stack([np.log(np.maximum(ratios, _LEAST_RATIO)), differences], axis=2)
     departure[np.stack([ratio_hours, difference_hours], axis=1) < MIN_HOURS] = np.nan
 
-    level = np.hstack([quantiles(consensus + band, 0.5)[0].T for band in (polluted, clean)])
+    level = np.hstack([median(consensus + band) for band in (polluted, clean)])
     reads = [level[:, POLLUTED] * ratios[1], level[:, CLEAN] + differences[1] * cut[:, 0]]
     return Bands(level, np.stack(reads, axis=1), departure, (high - low) / 2)

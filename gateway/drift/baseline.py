@@ -6,9 +6,11 @@ from gateway.core.arrays import Bools, Ints, Tensor, parts
 from gateway.core.readings import DAY
 from gateway.core.state import State
 from gateway.drift.bands import CLEAN, POLLUTED, Bands
-from gateway.drift.ranks import PART, quantiles
+from gateway.drift.quantiles import median
 
 LEARNING_DAYS = 45
+PART = 256
+"""Whatever needs no peers is worked out for this many devices at a time."""
 MAX_SCATTER = 0.3
 """A day on which the device did not follow its peers more closely than this teaches nothing."""
 _GAINS = (0.1, 10)
@@ -63,17 +65,13 @@ class Baseline:
         filled = np.arange(days.max()) < days
         points = np.where(filled, self._points[slots, :, :, : days.max()] - np.float32(self._zero), np.float32("nan"))
         (high, own_high), (low, own_low) = points.transpose(1, 2, 0, 3)
-        at_high, at_low = _median(high), _median(low)
+        at_high, at_low = median(high), median(low)
         gain, offset = self.line(slots)
         for _ in range(2):  # each day's point is carried to the median level along the line, which that then improves
-            reads_high = offset + at_high * _median((own_high - offset) / high)
-            reads_low = gain * at_low + _median(own_low - gain * low)
+            reads_high = offset + at_high * median((own_high - offset) / high)
+            reads_low = gain * at_low + median(own_low - gain * low)
             gain, offset = _through(at_high, reads_high, at_low, reads_low)
         self._line[slots] = np.hstack([gain - 1, offset - (gain - 1) * self._zero])
-
-
-def _median(values: Tensor) -> Tensor:
-    return quantiles(values, 0.5)[0].T
 
 
 def _through(high: Tensor, own_high: Tensor, low: Tensor, own_low: Tensor) -> tuple[Tensor, Tensor]:

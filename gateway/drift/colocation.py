@@ -14,9 +14,9 @@ from gateway.core.quality import SIGNAL_FAULTS, Quality
 from gateway.core.readings import DAY, HOUR, Batch
 from gateway.core.state import State
 from gateway.drift.adjustments import Adjustments, Origin
-from gateway.drift.agreement import SCORES, agreement
+from gateway.drift.agreement import Agreement, agreement
+from gateway.drift.groups import Groups
 from gateway.drift.pairs import KEPT_HOURS, Paired, Pairs
-from gateway.drift.ranks import Groups
 from gateway.drift.refit import refit
 from gateway.drift.settings import Colocated
 
@@ -28,27 +28,28 @@ DRIFT_LEAD = 5 * DAY
 """How long before its flag a drift may have begun."""
 
 _ORIGINS = {"none": Origin.NONE, "device": Origin.DEVICE, "group": Origin.GROUP}
+_ELSEWHERE = -1
+"""A device's mode is the `Origin` that its `adjust` asks for, or this if it is beside no reference."""
 
 
 class Colocation:
     """Exists only for a sensor type that has a reference."""
 
     def __init__(
-        self, state: State, devices: Devices, manifest: Manifest, adjusted: Adjustments, sites: Sequence[Colocated]
+        self, state: State, devices: Devices, manifest: Manifest, adjustments: Adjustments, sites: Sequence[Colocated]
     ) -> None:
         self._modes = {name: _ORIGINS[site.adjust] for site in reversed(sites) for name in site.beside}
-        self._devices, self._adjustments = devices, adjusted
+        self._devices, self._adjustments = devices, adjustments
         self._pairs = Pairs(state, manifest.model_id, len(self._modes))
         self._max_offset = (manifest.target.high - manifest.target.low) / 2
-        self._floor = 0.0 if manifest.non_negative else -np.inf
-        self.scores = state.per_device(f"colocation/{manifest.model_id}/scores", np.float32, len(SCORES))
-        """By `agreement.SCORES`, for devices that are beside a reference."""
+        self._floor = manifest.floor
+        self._scores = state.per_device(f"colocation/{manifest.model_id}/scores", np.float32, len(Agreement._fields))
         self.newest = state.timestamps("colocation/newest")
         """The end of the newest period that the reference has reported."""
         self._drift_from, self._drift_until = (state.timestamps(f"colocation/drift_{end}") for end in ("from", "until"))
         self._has_news = state.per_device("colocation/has_news", np.bool_)
         self._in_error = state.per_device(f"colocation/{manifest.model_id}/in_error", np.bool_)
-        self._mode = np.full(state.capacity, -1, np.int8)
+        self._mode = np.full(state.capacity, _ELSEWHERE, np.int8)
         self._slots, self._changes = np.empty(0, np.int64), -1
 
     def is_beside(self, slots: Ints) -> Bools:
@@ -57,14 +58,14 @@ class Colocation:
         beside[self._listed()] = True
         return beside[slots]
 
-    def _listed(self) -> Ints:
-        found = map(self._devices.slots.get, self._modes)
-        return np.array([slot for slot in found if slot is not None], np.int64)
+    def scores(self, slots: Ints) -> Agreement:
+        """Return what the last review found, which means something only for devices beside a reference."""
+        return Agreement(*self._scores[slots].T)
 
     def observe(self, batch: Batch, estimates: Estimates, flags: Ints) -> None:
         """Keep the values of co-located devices, given all the flags that they carry."""
         self._follow_devices()
-        if len(rows := np.flatnonzero((self._mode[batch.slots] >= 0) & ~np.isnan(estimates.value))):
+        if len(rows := np.flatnonzero((self._mode[batch.slots] != _ELSEWHERE) & ~np.isnan(estimates.value))):
             gain, offset = self._adjustments.of(batch.slots[rows])
             plain = np.array([estimates.value[rows], estimates.lower[rows], estimates.upper[rows]])
             model = np.where(has(flags[rows], SIGNAL_FAULTS), np.nan, plain[0])
@@ -74,7 +75,7 @@ class Colocation:
     def compare(self, references: References) -> None:
         """Keep reference values. History may hold some for devices that have since moved away."""
         self._follow_devices()
-        rows = self._mode[references.slots] >= 0
+        rows = self._mode[references.slots] != _ELSEWHERE
         if rows.any():
             slots, starts, periods = references.slots[rows], references.starts[rows], references.periods[rows]
             self._pairs.add_references(References(slots, starts, periods, references.values[rows]))
@@ -88,22 +89,27 @@ class Colocation:
     def review(self, now: float, slots: Ints, groups: Groups, flags: Ints) -> Bools:
         """Score and refit. Of all `slots`, with their groups and flags, mark those that the reference contradicts."""
         self._follow_devices()
-        rows = np.flatnonzero(self._mode[slots] >= 0)
+        listed: Bools = self._mode[slots] != _ELSEWHERE
+        rows = np.flatnonzero(listed)
         if len(beside := slots[rows]):
             paired = self._pairs.read(beside, now)
-            self.scores[beside] = scores = agreement(paired)
-            hours, coverage = scores[:, SCORES.index("hours")], scores[:, SCORES.index("coverage")]
+            scores = agreement(paired)
+            self._scores[beside] = np.transpose(scores)
             limit = np.where(self._in_error[beside], CLEAR_COVERAGE, RAISE_COVERAGE)
-            self._in_error[beside] = (hours >= MIN_HOURS) & (coverage < limit)
+            self._in_error[beside] = (scores.hours >= MIN_HOURS) & (scores.coverage < limit)
             self._withdraw(slots, groups)
             self._mask_drift(now, beside, has(flags[rows], Quality.DRIFT), paired)
             self._adjust(paired, rows, slots, groups.labels)
             self._has_news[beside] = False
-        return self._in_error[slots] & (self._mode[slots] >= 0)
+        return self._in_error[slots] & listed
+
+    def _listed(self) -> Ints:
+        found = map(self._devices.slots.get, self._modes)
+        return np.array([slot for slot in found if slot is not None], np.int64)
 
     def _follow_devices(self) -> None:
         if self._changes != self._devices.changes or not self._pairs.is_seated(self._slots):
-            self._mode[self._slots] = -1
+            self._mode[self._slots] = _ELSEWHERE
             self._slots, self._changes = self._listed(), self._devices.changes
             self._mode[self._slots] = [self._modes[self._devices.names[slot]] for slot in self._slots]
             self._pairs.seat(self._slots)
@@ -119,7 +125,7 @@ class Colocation:
     def _withdraw(self, slots: Ints, groups: Groups) -> None:
         """Undo what the config no longer asks for."""
         modes = self._mode[slots]
-        unshared = (groups.total(modes >= 0) > 0) & (groups.total(modes == Origin.GROUP) == 0)
+        unshared = (groups.total(modes != _ELSEWHERE) > 0) & (groups.total(modes == Origin.GROUP) == 0)
         inherited = self._adjustments.origin[slots] == Origin.GROUP
         self._adjustments.set(slots[(inherited & unshared) | (~inherited & (modes == Origin.NONE))], Origin.NONE)
 
@@ -137,9 +143,8 @@ class Colocation:
         for pool in np.flatnonzero(fit.decided):
             first = rows[pools[pool].argmax()]
             origin, takers = Origin(modes[first]), slots[[first]]
-            if (
-                origin == Origin.GROUP
-            ):  # a unit's own adjustment, from its own time beside a reference, is the better one
+            if origin == Origin.GROUP:
+                # A unit's own adjustment, from its own time beside a reference, is the better one.
                 has_own = (modes == Origin.DEVICE) | (self._adjustments.origin[slots] == Origin.DEVICE)
                 takers = slots[(labels == labels[first]) & (~has_own | (modes == Origin.GROUP))]
             if fit.helps[pool]:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.core.arrays import Bools, Tensor
-from gateway.drift.ranks import MIN_GROUP, Groups
+from gateway.drift.groups import MIN_GROUP, Groups
 
 
-class Standing(NamedTuple):
+class Trust(NamedTuple):
     """What is known of each device before a review."""
 
-    present: Bools
+    regular: Bools
     """It has values for most of the window."""
     known: Bools
     """Its gain and its offset have a baseline."""
@@ -19,24 +19,24 @@ class Standing(NamedTuple):
     suspect: Bools
 
 
-def consensus_of(own: Tensor, groups: Groups, standing: Standing) -> Tensor:
+def consensus_of(own: Tensor, groups: Groups, trust: Trust) -> Tensor:
     """Return the consensus for (devices, hours) of signal on a common scale, with a gap wherever the device has one."""
-    present, known, flagged, suspect = standing
+    regular, known, flagged, suspect = trust
     sound = known & ~flagged
     circles = (sound & ~suspect, sound, known)
-    enough = [groups.total(circle & present) >= MIN_GROUP for circle in circles]
+    enough = [groups.total(circle & regular) >= MIN_GROUP for circle in circles]
     # Newcomers are measured against even one known device. Their own median would set a scale that it never learned.
-    anchors = groups.total(sound & present)
-    anchored = (anchors > 0) & (groups.total(present) >= MIN_GROUP)
+    anchors = groups.total(sound & regular)
+    anchored = (anchors > 0) & (groups.total(regular) >= MIN_GROUP)
     voters = np.select([*enough, anchored], [*circles, sound], True)
     medians = groups.median(_only(voters, own), np.where(anchored & ~enough[-1], anchors, MIN_GROUP))
-    medians += 0 * own
+    medians += 0 * own  # which is NaN in a gap
     return medians
 
 
-def beyond_majority(departures: Tensor, groups: Groups, standing: Standing) -> Tensor:
+def beyond_majority(departures: Tensor, groups: Groups, trust: Trust) -> Tensor:
     """Return how far each device departs from most of its group. Flagged devices count only if too few others do."""
-    judges = ~standing.flagged[:, None] & (departures == departures)
+    judges = ~trust.flagged[:, None] & ~np.isnan(departures)
     for band in judges.T:
         band |= groups.total(band) < MIN_GROUP
     return groups.beyond_majority(departures, np.where(judges, departures, np.float32("nan")))

@@ -27,7 +27,7 @@ class Distance:
         width = batch.values.shape[1]
         bins = (batch.values > self._edges).sum(axis=0, dtype=np.uint8)
         cells = (batch.slots[:, None] * width + np.arange(width)) * (_DECILES + 1) + bins
-        np.add.at(self._counts.reshape(-1), cells[batch.values == batch.values], np.float32(1))
+        np.add.at(self._counts.reshape(-1), cells[~np.isnan(batch.values)], np.float32(1))
 
     def fade(self, slots: Ints) -> None:
         """Let an hour pass."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from gateway.core.arrays import Bools, Ints, Tensor
 from gateway.core.state import State
-from gateway.drift.ranks import MIN_GROUP, Groups
+from gateway.drift.groups import MIN_GROUP, Groups
 
 WET = 98
 """Percent."""

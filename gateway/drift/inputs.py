@@ -30,11 +30,9 @@ class Inputs:
 
     def add(self, batch: Batch) -> None:
         """Count readings."""
-        rows, columns = np.nonzero(batch.values == batch.values)
-        cells, values = (
-            batch.slots[rows] * batch.values.shape[1] + columns,
-            batch.values[rows, columns].astype(np.float32),
-        )
+        rows, columns = np.nonzero(~np.isnan(batch.values))
+        cells = batch.slots[rows] * batch.values.shape[1] + columns
+        values = batch.values[rows, columns].astype(np.float32)
         counts, low, high = self._counts.reshape(-1), self._low.reshape(-1), self._high.reshape(-1)
         opened = cells[counts[cells] == 0]
         low[opened], high[opened] = np.inf, -np.inf

@@ -16,12 +16,12 @@ from gateway.drift.adjustments import Adjustments
 from gateway.drift.ceiling import Ceiling
 from gateway.drift.colocation import Colocation
 from gateway.drift.distance import Distance
+from gateway.drift.groups import Groups
 from gateway.drift.humidity import Humidity
 from gateway.drift.inputs import Inputs
 from gateway.drift.membership import Membership
 from gateway.drift.missing import Missing
 from gateway.drift.peers import Peers
-from gateway.drift.ranks import Groups
 from gateway.drift.settings import Colocated, Watch
 from gateway.drift.shares import Shares
 from gateway.drift.stuck import Stuck

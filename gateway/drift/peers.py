@@ -11,15 +11,17 @@ from gateway.core.readings import HOUR, Batch
 from gateway.core.rings import Rings
 from gateway.core.state import State
 from gateway.drift.bands import CLEAN, MIN_HOURS, POLLUTED, Bands, split
-from gateway.drift.baseline import MAX_SCATTER, Baseline
-from gateway.drift.consensus import Standing, beyond_majority, consensus_of
+from gateway.drift.baseline import MAX_SCATTER, PART, Baseline
+from gateway.drift.consensus import Trust, beyond_majority, consensus_of
+from gateway.drift.groups import MIN_GROUP, Groups
 from gateway.drift.near_zero import near_zero
-from gateway.drift.ranks import MIN_GROUP, PART, Groups
 from gateway.drift.scale import Scale, is_particles
 
 WINDOW_HOURS = 72
 FIRST_HOURS = 48
 """How much of the window must be shared with peers before it counts toward a baseline."""
+FEW_HOURS = 3 * MIN_HOURS
+"""With fewer shared hours, the polluted third of them is too short to judge."""
 LEAST_CHANGE = np.array([0.2, 0.5], np.float32)
 """By band: the smallest departure that is worth a visit, however closely a device follows its peers."""
 SCATTERS = 2
@@ -46,6 +48,10 @@ class Verdict(IntEnum):
     CLEAN_AIR = 6
     FAULTY = 7
     OFF = 8
+
+
+VERDICT_WORDS = tuple(verdict.name.lower() for verdict in Verdict)
+"""By number."""
 
 
 class Peers:
@@ -79,11 +85,11 @@ class Peers:
         self._regroup(slots, groups.labels)
         pieces = parts(len(slots), PART)
         own = np.vstack([self._window(now, slots[part]) for part in pieces])
-        hours = np.count_nonzero(own == own, axis=1)
+        hours = np.count_nonzero(~np.isnan(own), axis=1)
         flagged = (self.since[slots] > 0) | (self.verdict[slots] == Verdict.FAULTY)
         known = np.logical_and.reduce(self.baseline.days[slots] > 0, axis=1)
-        standing = Standing(hours > WINDOW_HOURS / 2, known, flagged, self._is_suspect(slots))
-        consensus = consensus_of(own, groups, standing)
+        trust = Trust(hours > WINDOW_HOURS / 2, known, flagged, self._is_suspect(slots))
+        consensus = consensus_of(own, groups, trust)
 
         dead = np.hstack([self._find_dead(slots[part], own[part], consensus[part]) for part in pieces])
         faulty = broken | dead
@@ -91,8 +97,8 @@ class Peers:
         self._blank_faults(now, slots, consensus)
         summaries = (split(own[part], consensus[part], self._scale.noise) for part in pieces)
         bands = Bands(*map(np.vstack, zip(*summaries, strict=True)))
-        drifting = self._decide(now, slots, self._score(slots, bands, groups, standing), faulty)
-        shared_hours = np.count_nonzero(consensus == consensus, axis=1)
+        drifting = self._decide(now, slots, self._score(slots, bands, groups, trust), faulty)
+        shared_hours = np.count_nonzero(~np.isnan(consensus), axis=1)
         self._explain(slots, bands, faulty, hours, shared_hours, groups.total((hours > 0) & ~faulty))
         self.baseline.learn(now, slots, bands, (shared_hours >= FIRST_HOURS) & ~self._is_suspect(slots))
         return drifting * Quality.DRIFT.value | dead * Quality.NEAR_ZERO.value
@@ -130,16 +136,16 @@ class Peers:
             ages = np.arange(WINDOW_HOURS, 0, -1)
             consensus[rows] = np.where(ages <= sound_hours[rows, None], consensus[rows], np.nan)
 
-    def _score(self, slots: Ints, bands: Bands, groups: Groups, standing: Standing) -> Floats:
+    def _score(self, slots: Ints, bands: Bands, groups: Groups, trust: Trust) -> Floats:
         """Measure each band's departure against its threshold."""
         days = self.baseline.days[slots]
         departure = np.where(days > 0, bands.departure, np.float32("nan"))
-        from_majority = beyond_majority(departure, groups, standing)
+        from_majority = beyond_majority(departure, groups, trust)
         threshold = np.hypot(LEAST_CHANGE, (SCATTERS + YOUNG_SCATTERS / np.maximum(days, 1)) * bands.scatter)
         scores: Floats = np.minimum(np.abs(departure), from_majority / MAJORITY_SHARE) / threshold
         self.scores[slots] = scores
         ratio, difference = np.expm1(departure[:, POLLUTED]), (bands.own - bands.level)[:, CLEAN]
-        self.change[slots] = np.stack([ratio, difference], axis=1) + 0 * scores
+        self.change[slots] = np.stack([ratio, difference], axis=1) + 0 * scores  # NaN where they are
         return scores
 
     def _decide(self, now: float, slots: Ints, scores: Floats, faulty: Bools) -> Bools:
@@ -159,14 +165,14 @@ class Peers:
 
     def _explain(self, slots: Ints, bands: Bands, faulty: Bools, hours: Ints, shared: Ints, company: Floats) -> None:
         """Give each device the first verdict that fits."""
-        unlearned, too_few = self.baseline.days[slots] == 0, 3 * MIN_HOURS
+        unlearned = self.baseline.days[slots] == 0
         verdicts = {
             Verdict.DRIFTING: self.since[slots] > 0,
             Verdict.FAULTY: faulty,
             Verdict.TOO_FEW_PEERS: (company < MIN_GROUP) | ((hours >= FIRST_HOURS) & (shared < MIN_HOURS)),
             Verdict.STEADY: ~np.isnan(self.scores[slots, POLLUTED]),
             Verdict.ERRATIC: (shared >= FIRST_HOURS) & (unlearned & (bands.scatter > MAX_SCATTER)).any(axis=1),
-            Verdict.TOO_FEW_READINGS: ~unlearned[:, CLEAN] & (shared < too_few),
+            Verdict.TOO_FEW_READINGS: ~unlearned[:, CLEAN] & (shared < FEW_HOURS),
             Verdict.CLEAN_AIR: ~unlearned[:, CLEAN] & np.isnan(bands.departure[:, POLLUTED]),
         }
         self.verdict[slots] = np.select([*verdicts.values()], [*verdicts], Verdict.LEARNING)

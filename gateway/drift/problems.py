@@ -1,6 +1,7 @@
 """Which devices need a visit, and how urgently. Metrics, alerts and `gateway status` all go by this file."""
 
 from enum import StrEnum, auto
+from functools import cached_property
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from gateway.core.devices import Devices
 from gateway.core.entries import has
 from gateway.core.quality import Quality
 from gateway.core.readings import HOUR
+from gateway.drift.groups import MIN_GROUP
 from gateway.drift.monitor import Monitor
 from gateway.drift.peers import Verdict
-from gateway.drift.ranks import MIN_GROUP
 
 MOSTLY = 0.5
 """The share of recent readings at which a reading's flag becomes its device's problem."""
@@ -45,11 +46,10 @@ class Findings:
         found = dict.fromkeys(Problem, np.zeros(len(slots), np.bool_))
         if monitor:
             found |= _detected(monitor, slots)
+            disagreeing = found[Problem.CHANNELS_DISAGREE]
+            found[Problem.NO_SIGNAL] = monitor.missing.inputs(slots)[:, 0] & ~self.live & ~disagreeing
             # Something that never sent the signal, such as a plug under the same wildcard, is no sensor to visit.
-            is_sensor = devices.valued(slots) | found[Problem.CHANNELS_DISAGREE]
-            found[Problem.NO_SIGNAL] = (
-                monitor.missing.inputs(slots)[:, 0] & ~self.live & ~found[Problem.CHANNELS_DISAGREE]
-            )
+            is_sensor = devices.valued(slots) | disagreeing
         else:
             is_sensor = devices.last_heard[slots] - devices.first_heard[slots] >= HOUR
         self.problems = {problem: marked & is_sensor & ~silent for problem, marked in found.items()}
@@ -61,8 +61,9 @@ class Findings:
             judged = (self.verdicts != Verdict.LEARNING) & (self.verdicts != Verdict.TOO_FEW_PEERS)
             self.drift_scores[judged] = np.fmax(*monitor.peers.scores[slots[judged]].T)
 
+    @cached_property
     def priorities(self) -> Floats:
-        """Return 0 for a sound device, else 1 to 11. The worst problem gives the whole part, and drift the rest."""
+        """0 for a sound device, else 1 to 11. The worst problem gives the whole part, and drift the rest."""
         rank = np.select([*self.problems.values()], [*range(len(Problem), 0, -1)])
         score = np.nan_to_num(self.drift_scores) * self.problems[Problem.DRIFT]
         priorities: Floats = rank + score / (1 + score)

@@ -5,12 +5,13 @@ from itertools import compress
 
 import numpy as np
 
+from gateway.core.arrays import Ints
 from gateway.core.devices import Devices
 from gateway.core.quality import Quality
 from gateway.core.readings import HOUR
 from gateway.core.spelling import rough_duration
-from gateway.drift.agreement import SCORES
 from gateway.drift.bands import POLLUTED
+from gateway.drift.colocation import Colocation
 from gateway.drift.humidity import WET
 from gateway.drift.monitor import Monitor
 from gateway.drift.peers import Peers
@@ -49,7 +50,7 @@ def reason(problem: Problem, devices: Devices, monitor: Monitor | None, slot: in
         case Problem.DRIFT:
             return _drift(monitor.peers, monitor.manifest.inputs[0].unit, slot)
         case Problem.REFERENCE_ERROR:
-            return _reference_error(monitor, slot)
+            return _reference_error(monitor.colocation, monitor.manifest.target.unit, slots)
         case Problem.HUMIDITY_SATURATED:
             return f"has read {WET}% humidity or more for {rough_duration(int(monitor.humidity.hours[slot]) * HOUR)}"
         case Problem.MISSING_INPUT:
@@ -58,9 +59,8 @@ def reason(problem: Problem, devices: Devices, monitor: Monitor | None, slot: in
 
 def _stuck(stuck: Stuck, names: tuple[str, ...], slot: int) -> str:
     inputs = compress(zip(names, stuck.values[slot], stuck.hours[slot].tolist(), strict=True), stuck.inputs[slot])
-    return "has had " + " and ".join(
-        f"{name} at {value:g} for {rough_duration(hours * HOUR)}" for name, value, hours in inputs
-    )
+    spells = (f"{name} at {value:g} for {rough_duration(hours * HOUR)}" for name, value, hours in inputs)
+    return f"has had {' and '.join(spells)}"
 
 
 def _drift(peers: Peers | None, unit: str | None, slot: int) -> str:
@@ -74,10 +74,12 @@ def _drift(peers: Peers | None, unit: str | None, slot: int) -> str:
     return f"reads {change} than it used to, against its peers"
 
 
-def _reference_error(monitor: Monitor, slot: int) -> str:
-    scores = dict(zip(SCORES, monitor.colocation.scores[slot], strict=True)) if monitor.colocation else {}
-    bias, rmse = (_amount(scores[name], monitor.manifest.target.unit) for name in ("bias", "rmse"))
-    return f"has the reference within its interval only {scores['coverage']:.0%} of the time (bias {bias}, RMSE {rmse})"
+def _reference_error(colocation: Colocation | None, unit: str | None, slots: Ints) -> str:
+    if not colocation:
+        return "disagreed with its reference"
+    scores = colocation.scores(slots)
+    errors = f"bias {_amount(scores.bias[0], unit)}, RMSE {_amount(scores.rmse[0], unit)}"
+    return f"has the reference within its interval only {scores.coverage[0]:.0%} of the time ({errors})"
 
 
 def _amount(number: float, unit: str | None) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.core.arrays import Bools, Floats
-from gateway.drift.ranks import quantiles
+from gateway.drift.quantiles import quantiles
 
 GAINS = (0.5, 2.0)
 GAIN_HALF_LIFE = 14 * 24

@@ -21,7 +21,7 @@ class Shares:
     def add(self, slots: Ints, flags: Ints, signal: Floats) -> None:
         """Count readings. A message that holds only covariates counts only if it is at fault."""
         flagged = (flags[:, None] & _BITS) != 0
-        counted = flagged | (signal == signal)[:, None]
+        counted = flagged | ~np.isnan(signal)[:, None]
         cells = (slots * len(_BITS))[:, None] + np.arange(len(_BITS))
         np.add.at(self._flagged.reshape(-1), cells[flagged], 1.0)
         np.add.at(self._all.reshape(-1), cells[counted], 1.0)

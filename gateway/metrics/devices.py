@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
+from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,18 +14,16 @@ from prometheus_client.samples import Sample
 from gateway.core.arrays import Bools, Floats, Ints
 from gateway.core.quality import Quality
 from gateway.core.readings import DAY, HOUR
-from gateway.drift.agreement import SCORES
 from gateway.drift.bands import CLEAN, POLLUTED
 from gateway.drift.colocation import Colocation
 from gateway.drift.monitor import Monitor
-from gateway.drift.peers import Verdict
+from gateway.drift.peers import VERDICT_WORDS, Verdict
 from gateway.drift.problems import Findings
-from gateway.drift.ranks import quantiles
+from gateway.drift.quantiles import median, quantiles
 from gateway.fleet import Fleet
 from gateway.metrics.catalog import GAUGES
 
 REFERENCE_SHOWN_SECONDS = 2 * DAY
-_VERDICTS = [verdict.name.lower() for verdict in Verdict]
 
 
 class _Series(NamedTuple):
@@ -63,7 +62,7 @@ def _samples(sensor: str, devices: Iterable[str], series: _Series) -> Iterator[S
     name, label = f"calibrair_{series.name}", GAUGES[series.name].label
     values = np.asarray(series.values, np.float64).tolist()
     for value, device, text in zip(values, devices or repeat(""), series.labels or repeat(""), strict=False):
-        if value - value == 0:
+        if isfinite(value):
             labels = {"sensor": sensor} | ({"device": device} if devices else {})
             yield Sample(name, labels | {label: text} if label else labels, value)
 
@@ -74,7 +73,7 @@ def _listed(found: dict[Fleet, Findings], most: int) -> list[Ints]:
     for fleet, findings in found.items():
         colocation = fleet.monitor and fleet.monitor.colocation
         beside = colocation.is_beside(findings.slots) if colocation else np.zeros(len(findings.slots), np.bool_)
-        keys.append(np.array([np.arange(len(beside)), -np.where(beside, np.inf, findings.priorities())]))
+        keys.append(np.array([np.arange(len(beside)), -np.where(beside, np.inf, findings.priorities)]))
     order = np.lexsort(np.hstack(keys))
     chosen = np.zeros(len(order), np.bool_)
     chosen[order[:most]] = True
@@ -86,22 +85,22 @@ def _of_fleet(fleet: Fleet, findings: Findings, listed: int) -> Iterator[_Series
     live, problems = findings.slots[findings.live], findings.problems
     yield _Series("devices", [len(findings.slots)])
     yield _Series("unlisted_devices", [len(findings.slots) - listed])
-    yield _Series("visit_devices", [(findings.priorities() > 0).sum()])
+    yield _Series("visit_devices", [(findings.priorities > 0).sum()])
     yield _Series("problem_devices", [marked.sum() for marked in problems.values()], [p.value for p in problems])
     if not (monitor := fleet.monitor):
         return
     yield _Series("live_devices", [len(live)])
-    yield _Series("verdict_devices", [(findings.verdicts == verdict).sum() for verdict in Verdict], _VERDICTS)
+    yield _Series("verdict_devices", [(findings.verdicts == verdict).sum() for verdict in Verdict], VERDICT_WORDS)
     if len(live):
         values, _ = quantiles(fleet.devices.latest["value"][None, live].astype(np.float32), 0.1, 0.5, 0.9)
-        distances, _ = quantiles(monitor.distance.of(live).T.astype(np.float32), 0.5)
+        distances = median(monitor.distance.of(live).T.astype(np.float32))
         yield _Series("fleet_value", values[:, 0], ["low", "median", "high"])
         yield _Series("fleet_out_of_range_ratio", [monitor.shares.of(Quality.OUT_OF_RANGE, live).mean()])
-        yield _Series("fleet_input_distance_ratio", distances[0], monitor.manifest.names)
+        yield _Series("fleet_input_distance_ratio", distances[:, 0], monitor.manifest.names)
 
 
 def _of_devices(fleet: Fleet, findings: Findings, rows: Ints, names: list[str], now: float) -> Iterator[_Series]:
-    slots, live, priorities = findings.slots[rows], findings.live[rows], findings.priorities()[rows]
+    slots, live, priorities = findings.slots[rows], findings.live[rows], findings.priorities[rows]
     monitor, ones = fleet.monitor, np.ones(len(rows))
     yield _Series("device_info", ones, [monitor.membership.group_of(name) if monitor else "" for name in names])
     yield _Series("device_last_seen_timestamp_seconds", fleet.devices.last_heard[slots])
@@ -125,7 +124,7 @@ def _of_devices(fleet: Fleet, findings: Findings, rows: Ints, names: list[str], 
 
 
 def _against_peers(monitor: Monitor, findings: Findings, rows: Ints) -> Iterator[_Series]:
-    verdicts = [_VERDICTS[verdict] for verdict in findings.verdicts[rows].tolist()]
+    verdicts = [VERDICT_WORDS[verdict] for verdict in findings.verdicts[rows].tolist()]
     yield _Series("device_peer_verdict", np.ones(len(rows)), verdicts)
     if monitor.peers:
         scores = findings.drift_scores[rows]
@@ -137,15 +136,18 @@ def _against_peers(monitor: Monitor, findings: Findings, rows: Ints) -> Iterator
 
 def _against_reference(colocation: Colocation, slots: Ints, live: Bools, now: float) -> Iterator[_Series]:
     beside, newest = colocation.is_beside(slots), colocation.newest[slots]
-    scores = dict(zip(SCORES, colocation.scores[slots].T, strict=True))
-    scored = beside & live & (scores["hours"] > 0)
+    scores = colocation.scores(slots)
+    scored = beside & live & (scores.hours > 0)
     current = scored & (now - newest <= REFERENCE_SHOWN_SECONDS)
     yield _Series("device_reference_timestamp_seconds", _where(beside, newest))
-    yield _Series("device_reference_value", _where(current, scores["reference"]))
-    yield _Series("device_reference_paired_value", _where(current, scores["value"]))
-    yield _Series("device_reference_compared_seconds", _where(beside, scores["hours"] * HOUR))
-    for name in ("bias", "rmse", "slope_ratio", "r2_ratio", "coverage_ratio"):
-        yield _Series(f"device_reference_{name}", _where(scored, scores[name.removesuffix("_ratio")]))
+    yield _Series("device_reference_value", _where(current, scores.reference))
+    yield _Series("device_reference_paired_value", _where(current, scores.value))
+    yield _Series("device_reference_compared_seconds", _where(beside, scores.hours * HOUR))
+    yield _Series("device_reference_bias", _where(scored, scores.bias))
+    yield _Series("device_reference_rmse", _where(scored, scores.rmse))
+    yield _Series("device_reference_slope_ratio", _where(scored, scores.slope))
+    yield _Series("device_reference_r2_ratio", _where(scored, scores.r2))
+    yield _Series("device_reference_coverage_ratio", _where(scored, scores.coverage))
 
 
 def _where(shown: Bools, values: NDArray[Any]) -> Floats:

@@ -11,6 +11,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from gateway.core.arrays import parts
 from gateway.core.errors import UnavailableError
@@ -59,6 +60,11 @@ class Connection:
         while self.client.loop_read() == 0 and not (self._socket.starved or self._ended or enough()):
             pass
         self._check()
+
+    def subscribe(self, topic: str) -> int | None:
+        """Ask for a filter at QoS 1, and return the request's id. MQTT 5 spares a resumed session what is retained."""
+        options = SubscribeOptions(qos=1, retainHandling=SubscribeOptions.RETAIN_SEND_IF_NEW_SUB)
+        return (self.client.subscribe(topic, options=options) if self.speaks_5 else self.client.subscribe(topic, 1))[1]
 
     def acknowledge(self, ids: list[int]) -> None:
         """Confirm QoS 1 messages at the next `write`."""

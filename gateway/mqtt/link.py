@@ -13,7 +13,6 @@ from functools import partial
 from typing import Any, Protocol
 
 from paho.mqtt.reasoncodes import ReasonCode
-from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from gateway.health import Health
 from gateway.mqtt.connection import BrokerError, Connection, wait
@@ -141,11 +140,8 @@ class Link:
             raise
         marker = secrets.token_hex(8).encode() if inbound.resumed else None
         self._session = session = _Session(inbound, outbound, Receipts(speaks_5=inbound.speaks_5), marker)
-        inbound.client.on_delivery, inbound.client.on_subscribe = (
-            partial(self._on_delivery, session),
-            self._on_subscribe,
-        )
-        inbound.client.user_data_set(session)
+        inbound.client.on_delivery = partial(self._on_delivery, session)
+        inbound.client.on_subscribe = partial(self._on_subscribe, session)
         self.outbox.attach(outbound)
         self._health.refused_filters.clear()
         self._subscribe(session, {*self.filters, self._marker_topic})
@@ -164,15 +160,10 @@ class Link:
         self._retry_at, self._retry_after = now + self._retry_after, min(2 * self._retry_after, LAST_RETRY_SECONDS)
 
     def _subscribe(self, session: _Session, filters: set[str]) -> None:
-        client = session.inbound.client
-        options = SubscribeOptions(qos=1, retainHandling=SubscribeOptions.RETAIN_SEND_IF_NEW_SUB)
         for topic in sorted(filters):
-            _, mid = (
-                client.subscribe(topic, options=options) if session.inbound.speaks_5 else client.subscribe(topic, 1)
-            )
-            session.asked[mid] = topic
+            session.asked[session.inbound.subscribe(topic)] = topic
         if self.stale_filters:
-            client.unsubscribe(sorted(self.stale_filters))
+            session.inbound.client.unsubscribe(sorted(self.stale_filters))
         self._health.refused_filters -= self.stale_filters
         self.stale_filters = set()
 
@@ -211,16 +202,17 @@ class Link:
         elif not self._copies.is_copy(topic, payload):
             self._listener.receive(topic, payload, retained=retained, queued=backlog)
 
-    def _on_subscribe(self, _client: Any, session: _Session, mid: int, reasons: list[ReasonCode], _: Any) -> None:
+    def _on_subscribe(
+        self, session: _Session, _client: Any, _data: Any, mid: int, reasons: list[ReasonCode], _: Any
+    ) -> None:
         topic = session.asked.pop(mid, "")
         if any(reason.is_failure for reason in reasons):
             self._health.refused_filters.add(topic)
             log.error("the broker refused the subscription to %r; allow this user to read it", topic)
         if not session.asked and not session.announced:  # only from here on is no reading missed
             session.announced = True
-            log.info(
-                "connected to the broker at %s with MQTT %s", self.login, "5" if session.inbound.speaks_5 else "3.1.1"
-            )
+            version = "5" if session.inbound.speaks_5 else "3.1.1"
+            log.info("connected to the broker at %s with MQTT %s", self.login, version)
 
     def _on_refused(self, topic: str, reason: str) -> None:
         self._health.refused_outputs += 1

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from gateway.core.pipeline import Pipeline
-from gateway.core.quality import Quality, words
+from gateway.core.quality import SIGNAL_FAULTS, Quality, words
 from gateway.core.units import MICROGRAMS
 from gateway.outputs.messages import payload_of
 
@@ -24,15 +24,7 @@ _CLASSES = {
 }
 """Label, device class, and the unit that all versions accept for it. With another unit, the class is left out."""
 
-_PROBLEMS = words(
-    Quality.SATURATED
-    | Quality.STUCK
-    | Quality.NEAR_ZERO
-    | Quality.HUMIDITY_SATURATED
-    | Quality.CHANNELS_DISAGREE
-    | Quality.DRIFT
-    | Quality.REFERENCE_ERROR
-)
+_PROBLEMS = words(SIGNAL_FAULTS | Quality.HUMIDITY_SATURATED | Quality.DRIFT | Quality.REFERENCE_ERROR)
 _ENTITIES = {"value": "sensor", "aqi": "sensor", "problem": "binary_sensor"}
 
 

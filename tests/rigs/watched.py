@@ -40,6 +40,10 @@ def air(days, seed=0):
     return 15 * np.exp(0.4 * np.sin(hours * np.pi / 12) + 0.35 * weather)
 
 
+def gappy(random, *shape):
+    return np.where(random.random(shape) < 0.3, np.nan, random.normal(size=shape)).astype(np.float32)
+
+
 def sensed(truth, names=UNITS, seed=1):
     """What sound units read in that air, by name."""
     random = np.random.default_rng(seed)

@@ -3,7 +3,6 @@ import pytest
 
 from gateway.core.entries import Entry
 from gateway.core.readings import DAY, HOUR
-from gateway.drift.agreement import SCORES
 from tests.rigs.gateway import T0, iso, replay
 from tests.rigs.watched import Watched, air, entries_of, manifest_of, references_of, sensed
 
@@ -19,7 +18,7 @@ def biased(names="ab"):
 
 
 def scores(watched, name="a"):
-    return dict(zip(SCORES, watched.monitor.colocation.scores[watched.fleet.devices.slots[name]], strict=True))
+    return watched.monitor.colocation.scores(watched.fleet.devices.slots[name])._asdict()
 
 
 def adjustment(watched, name="a"):

@@ -1,4 +1,4 @@
-"""Order statistics that skip gaps: along each row, and across the devices of each group."""
+"""Sums and medians across the devices of each group."""
 
 import numpy as np
 
@@ -6,15 +6,6 @@ from gateway.core.arrays import Bools, Floats, Ints, Tensor
 
 MIN_GROUP = 3
 """Two devices that disagree cannot say which of them is wrong."""
-PART = 256
-"""Whatever needs no peers is worked out for this many devices at a time, which keeps temporary arrays small."""
-
-
-def quantiles(values: Tensor, *shares: float) -> tuple[Tensor, Ints]:
-    """Return (shares, rows) quantiles of each row, NaN for an empty one, and how many numbers each row holds."""
-    ordered, counts = np.sort(values, axis=1), np.count_nonzero(values == values, axis=1)
-    places = np.multiply.outer(shares, np.maximum(counts - 1, 0)).round().astype(np.int64)
-    return ordered[np.arange(len(values)), places], counts
 
 
 class Groups:
@@ -59,7 +50,7 @@ class Groups:
         counts = np.empty(low.shape, np.int64)
         for groups, members in self._tables:
             (ordered := padded[members]).sort(axis=1)
-            counts[groups] = found = np.count_nonzero(ordered == ordered, axis=1)
+            counts[groups] = found = np.count_nonzero(~np.isnan(ordered), axis=1)
             rows, columns = np.arange(len(groups))[:, None], np.arange(values.shape[1])
             low[groups], high[groups] = ordered[rows, (found - 1) // 2, columns], ordered[rows, found // 2, columns]
         return low, high, counts
