@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gateway.core.errors import UserError
+from gateway.core.spelling import duration
 from trainer.commands.data_options import DataRequest, data_options
 
 if TYPE_CHECKING:
@@ -75,8 +76,6 @@ _HEADINGS = ("name", "read as", "unit", "values", "every", "lowest", "median", "
 
 
 def _cells(column: Profile) -> tuple[str, ...]:
-    from trainer.data.ledger import duration
-
     header = column.header
     meaning = f"{'reference' if header.is_reference else ''} {header.field or ''}".strip()
     spread = [f"{value:.5g}" for value in column.spread] or [""] * 3

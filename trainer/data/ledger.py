@@ -15,12 +15,6 @@ def listed(names: Collection[str], limit: int = 6) -> str:
     return ", ".join(list(names)[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
-def duration(seconds: float) -> str:
-    """Write a duration as settings take it."""
-    size, unit = next((pair for pair in ((86_400, "d"), (3600, "h"), (60, "min")) if not seconds % pair[0]), (1, "s"))
-    return f"{seconds / size:.10g}{unit}"
-
-
 class Ledger:
     """Counts for one set of files, which become lines for the user."""
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gateway.core.spelling import rough_duration
 from trainer.data.ledger import counted
 from trainer.report import wording
 from trainer.report.canvas import embedded, styled
@@ -28,7 +29,7 @@ def render(findings: Findings, evidence: Evidence, means: Mapping[str, pd.DataFr
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    spellings = wording.figure, wording.fixed, wording.percent, counted, wording.duration
+    spellings = wording.figure, wording.fixed, wording.percent, counted, rough_duration
     templates.filters.update({spelling.__name__: spelling for spelling in spellings})
     templates.globals.update(
         vars(findings),

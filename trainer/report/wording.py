@@ -1,4 +1,4 @@
-"""How figures, durations and names are spelled for a reader."""
+"""How figures and names are spelled for a reader."""
 
 import math
 
@@ -18,8 +18,6 @@ QUANTITIES = {
 PERIODS = {"readings": "Single readings", "1h": "1-hour means", "24h": "24-hour means"}
 
 ROUNDING_NOISE = 1e-12
-
-_SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
 
 def figure(number: float | None) -> str:
@@ -44,11 +42,3 @@ def percent(share: float) -> str:
     if 0 < share < 0.005:
         return "< 1%"
     return "> 99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
-def duration(seconds: float) -> str:
-    """Spell a length of time in the largest unit that fits."""
-    noun, size = next(((noun, size) for noun, size in _SECONDS.items() if seconds >= size), ("second", 1))
-    count = seconds / size
-    text = f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
-    return f"{text} {noun}{'' if text == '1' else 's'}"

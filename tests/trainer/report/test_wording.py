@@ -1,6 +1,6 @@
 import pytest
 
-from trainer.report.wording import duration, figure, fixed, percent
+from trainer.report.wording import figure, fixed, percent
 
 
 @pytest.mark.parametrize(
@@ -17,9 +17,6 @@ from trainer.report.wording import duration, figure, fixed, percent
         (percent, 0.001, "< 1%"),
         (percent, 0.999, "> 99%"),
         (percent, 1, "100%"),
-        (duration, 3600, "1 hour"),
-        (duration, 5400, "1.5 hours"),
-        (duration, 0.5, "0.5 seconds"),
     ],
 )
 def test_spelling(spell, number, text):
