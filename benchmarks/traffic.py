@@ -82,6 +82,7 @@ class Traffic:
 
     def await_service(self) -> None:
         """Knock until something answers."""
+        self.latencies.clear()
         while not self.latencies:
             self._asked.clear()
             self.queue(["probe"], 1)

@@ -35,7 +35,7 @@ SWEEP_SECONDS = 5.0
 
 
 class Daemon:
-    """Owns the only thread that changes anything. The metrics thread just reads."""
+    """Owns the only thread that changes anything. The metrics thread just reads, and the store's saves a copy."""
 
     def __init__(self, config_file: Path, *, allow_simulated: bool = False) -> None:
         self._signals, self._notifier, self._health = Signals(), Notifier(), Health()

@@ -2,9 +2,10 @@
 
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from tempfile import TemporaryFile
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,22 +19,36 @@ FORMAT_VERSION = 1
 CHUNK_BYTES = 1 << 16
 
 
-def write_snapshot(path: Path, last_block: int, sensors: Mapping[str, Snapshot]) -> None:
-    """Save each sensor type's state, which covers history up to `last_block`."""
-    arrays = {"version": np.array(FORMAT_VERSION), "last_block": np.array(last_block)}
-    arrays |= {f"{sensor}/{name}": array for sensor, state in sensors.items() for name, array in state.items()}
-    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                _save(member, array)
+class Draft:
+    """A copy of each sensor type's state, which covers history up to `last_block`. Taking it is quick; saving is not.
 
+    It lies in a file without a name, which is gone again before the system would write it from its cache to the card.
+    """
 
-def _save(file: IO[bytes], array: NDArray[Any]) -> None:
-    """Do as `np.save`, which would first copy the whole array."""
-    np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
-    data = array.reshape(-1).view(np.uint8).data
-    for start in range(0, len(data), CHUNK_BYTES):
-        file.write(data[start : start + CHUNK_BYTES])
+    def __init__(self, path: Path, last_block: int, sensors: Mapping[str, Snapshot]) -> None:
+        arrays = {"version": np.array(FORMAT_VERSION), "last_block": np.array(last_block)}
+        arrays |= {f"{sensor}/{name}": array for sensor, state in sensors.items() for name, array in state.items()}
+        self._path, self._ends = path, dict[str, int]()
+        with ExitStack() as stack:
+            self._copy = stack.enter_context(TemporaryFile(dir=path.parent))
+            for name, array in arrays.items():
+                np.lib.format.write_array_header_1_0(self._copy, np.lib.format.header_data_from_array_1_0(array))
+                self._copy.write(array.reshape(-1).view(np.uint8).data)  # `np.save` would hide why a write fails
+                self._ends[name] = self._copy.tell()
+            self._copy.seek(0)
+            stack.pop_all()
+
+    def save(self) -> None:
+        """Compress it, and replace the last snapshot. Any thread may do this, while the state moves on."""
+        with (
+            self._copy as copy,
+            replacing(self._path) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            for name, end in self._ends.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    while chunk := copy.read(min(CHUNK_BYTES, end - copy.tell())):
+                        member.write(chunk)
 
 
 @contextmanager

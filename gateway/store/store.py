@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,7 @@ from gateway.fleet import BATCH_ROWS, Fleet
 from gateway.health import Health
 from gateway.store.history import HISTORY_FILE, Block, BlockBuilder, History, Part
 from gateway.store.identity import Identity
-from gateway.store.snapshot import SNAPSHOT_FILE, open_snapshot, write_snapshot
+from gateway.store.snapshot import SNAPSHOT_FILE, Draft, open_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,8 @@ class Store:
         """The last block that the snapshot covers."""
         self._rows_since_snapshot = self._blocks_since_pruning = self._bytes_since_pruning = 0
         self._snapshot_at = self._pruned_at = time.monotonic()
+        self._saver = ThreadPoolExecutor(1)
+        self._saving: Future[None] | None = None
         self._history: History | None = None
         self._retry_at = 0.0
         self._lock: int | None = None
@@ -114,20 +117,27 @@ class Store:
 
     def snapshot_if_due(self, fleets: Collection[Fleet]) -> None:
         """Save state often enough for a quick start, and rarely enough for an SD card. Call right after `commit`."""
+        if self._saving and not self._saving.done():
+            return
+        self._await_snapshot()
         devices = sum(len(fleet.devices.slots) for fleet in fleets)
         many = self._rows_since_snapshot >= max(MIN_SNAPSHOT_ROWS, SNAPSHOT_ROWS_PER_DEVICE * devices)
         if many or (self._rows_since_snapshot and time.monotonic() - self._snapshot_at > SNAPSHOT_SECONDS):
             self.snapshot(fleets)
 
     def snapshot(self, fleets: Collection[Fleet]) -> None:
-        """Save state. Call right after `commit`."""
+        """Copy state, and save it in the background, so that no reading waits for that. Call right after `commit`."""
+        self._await_snapshot()
         if self._held:  # state is ahead of history, and those blocks would be counted twice after a restart
             return
         self._rows_since_snapshot, self._snapshot_at = 0, time.monotonic()
-        with self._guard(SNAPSHOT_FILE):
-            covered = max(self._covered, self._history.last_id if self._history else 0)
-            write_snapshot(self._folder / SNAPSHOT_FILE, covered, {fleet.name: fleet.snapshot() for fleet in fleets})
-            self._covered = covered
+        self._covered = max(self._covered, self._history.last_id if self._history else 0)
+        try:
+            draft = Draft(self._folder / SNAPSHOT_FILE, self._covered, {each.name: each.snapshot() for each in fleets})
+        except OSError as error:
+            self._failed(SNAPSHOT_FILE, error)
+        else:
+            self._saving = self._saver.submit(draft.save)
 
     def remember(self, identity: Identity) -> None:
         """Save the broker session's identity. Failing costs at worst an unused subscription."""
@@ -145,9 +155,17 @@ class Store:
         self.commit(now)
         if self._rows_since_snapshot:
             self.snapshot(fleets)
+        self._await_snapshot()
+        self._saver.shutdown()
         self._disconnect()
         if self._lock is not None:
             os.close(self._lock)
+
+    def _await_snapshot(self) -> None:
+        saving, self._saving = self._saving, None
+        if saving:
+            with self._guard(SNAPSHOT_FILE):
+                saving.result()
 
     def _open(self) -> None:
         for _ in range(2):  # once more after a damaged file has been set aside
@@ -181,17 +199,20 @@ class Store:
         try:
             yield
         except failures as error:
-            self._health.store_errors += 1
-            self._health.store_failing.add(name)
-            if name == HISTORY_FILE:
-                self._disconnect()
-            if isinstance(error, damage) or _is_corruption(error):
-                self._set_aside(name, error)
-            else:
-                message = "cannot use %s (%s); calibration goes on, but free some space or check the disk"
-                self._health.warn(log, name, message, self._folder / name, getattr(error, "strerror", None) or error)
+            self._failed(name, error, damaged=isinstance(error, damage) or _is_corruption(error))
         else:
             self._health.store_failing.discard(name)
+
+    def _failed(self, name: str, error: Exception, *, damaged: bool = False) -> None:
+        self._health.store_errors += 1
+        self._health.store_failing.add(name)
+        if name == HISTORY_FILE:
+            self._disconnect()
+        if damaged:
+            self._set_aside(name, error)
+        else:
+            message = "cannot use %s (%s); calibration goes on, but free some space or check the disk"
+            self._health.warn(log, name, message, self._folder / name, getattr(error, "strerror", None) or error)
 
     def _disconnect(self) -> None:
         if self._history:

@@ -10,9 +10,14 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from gateway.config import Retention, Sensor
+from gateway.core.entries import Entry
+from gateway.fleet import Fleet
+from gateway.health import Health
 from gateway.store.history import HISTORY_FILE
-from gateway.store.snapshot import SNAPSHOT_FILE
-from tests.rigs.gateway import command, reading
+from gateway.store.snapshot import SNAPSHOT_FILE, Draft
+from gateway.store.store import Store
+from tests.rigs.gateway import T0, command, reading
 from tests.rigs.programs import eventually
 
 
@@ -87,3 +92,30 @@ def test_files_of_a_newer_release_are_refused_and_left_alone(tmp_path, gateway, 
         database.execute("PRAGMA user_version = 99")
     assert HISTORY_FILE in refusal()
     assert "upgrade" in command("history", "--config", gateway.config).stderr
+
+
+def test_a_snapshot_holds_the_state_of_its_moment_and_delays_no_reading(tmp_path, monkeypatch):
+    disk_is_ready, save = threading.Event(), Draft.save
+    monkeypatch.setattr(Draft, "save", lambda draft: disk_is_ready.wait(30) and save(draft))
+    store, fleet = Store(tmp_path, Retention(), Health()), Fleet("air", Sensor(), None, 8)
+    fleet.process([Entry("roof", T0, T0, 0, {"pm25": 1})])
+    store.snapshot([fleet])
+    fleet.process([Entry(name, T0 + 60, T0 + 60, 0, {"pm25": 1}) for name in ("roof", "yard")])
+    store.snapshot_if_due([fleet])
+    assert not (tmp_path / SNAPSHOT_FILE).exists()
+    disk_is_ready.set()
+    store.close(T0, [fleet])
+
+    store, fleet = Store(tmp_path, Retention(), Health()), Fleet("air", Sensor(), None, 8)
+    store.restore([fleet])
+    store.close(T0, [fleet])
+    assert (fleet.devices.names, fleet.devices.last_heard[0]) == (["roof"], T0)
+
+
+def test_a_snapshot_that_fails_in_the_background_is_reported(tmp_path, caplog):
+    store = Store(tmp_path, Retention(), health := Health())
+    (tmp_path / SNAPSHOT_FILE).mkdir()
+    store.snapshot([])
+    store.close(T0, [])
+    assert health.store_failing == {SNAPSHOT_FILE}
+    assert "Is a directory" in caplog.text
