@@ -16,6 +16,7 @@ from gateway.feed import DeviceFeed, Feed, ReferenceFeed, filters_of, measure_of
 from gateway.fleet import Fleet
 from gateway.health import Health
 from gateway.network import Network
+from gateway.outputs.topics import OwnTopics
 from gateway.yamlfile import read_yaml
 
 
@@ -163,9 +164,10 @@ def _topic_mistakes(config: Config, feeds: dict[Fleet, list[Feed]]) -> Iterator[
     template, served = config.output.topic, [fleet.name for fleet in feeds if fleet.pipeline]
     if "{sensor}" not in template and len(served) > 1:
         yield "output.topic: must hold {sensor}, or the values of different sensor types would mix"
-    outputs = [Pattern(template.replace("{sensor}", name)).filter for name in served]
+    templates = [template, *([OwnTopics("+").latest("{sensor}", "{device}")] if config.home_assistant else [])]
+    outputs = {Pattern(each.replace("{sensor}", name)).filter: each for each in templates for name in served}
     for fleet, own in feeds.items():
         for topic in sorted(filters_of(own)):
-            if any(overlap(topic, output) for output in outputs):
+            if hit := next((each for output, each in outputs.items() if overlap(topic, output)), None):
                 cure = "narrow the topic, or change output.topic"
-                yield f"sensors.{fleet.name}.topic: {topic} would receive the gateway's own output {template}; {cure}"
+                yield f"sensors.{fleet.name}.topic: {topic} would receive the gateway's own output {hit}; {cure}"

@@ -40,7 +40,7 @@ def config_topics(prefix: str, sensor: str, device: str) -> dict[str, str]:
 
 
 def configs(
-    pipeline: Pipeline, sensor: str, device: str, *, state: str, availability: list[str], expire_after: float | None
+    pipeline: Pipeline, sensor: str, device: str, *, state: str, availability: list[str], expire_after: float
 ) -> dict[str, bytes]:
     """Return each entity's discovery payload."""
     manifest, node = pipeline.manifest, _node(sensor, device)
@@ -52,13 +52,13 @@ def configs(
             "unit_of_measurement": manifest.target.unit,
             "state_class": "measurement",
             "suggested_display_precision": 1 if manifest.target.scale >= 2 else 3,
-            "value_template": _when_current("value_json.value"),
+            "value_template": _unless_cleared("value_json.value"),
         },
         "problem": {
             "name": "Problem",
             "device_class": "problem",
             "entity_category": "diagnostic",
-            "value_template": _when_current(
+            "value_template": _unless_cleared(
                 f"'ON' if value_json.quality | select('in', {list(_PROBLEMS)}) | list else 'OFF'"
             ),
             "json_attributes_topic": state,
@@ -66,7 +66,7 @@ def configs(
         },
     }
     if pipeline.has_aqi:
-        template = _when_current("value_json.aqi")  # null renders as None, which Home Assistant shows as unknown
+        template = _unless_cleared("value_json.aqi")  # null renders as None, which Home Assistant shows as unknown
         entities["aqi"] = {
             "name": "US AQI",
             "device_class": "aqi",
@@ -77,7 +77,7 @@ def configs(
         "state_topic": state,
         "availability": [{"topic": topic} for topic in availability],
         "availability_mode": "all",
-        "expire_after": expire_after and round(expire_after),
+        "expire_after": round(expire_after),
         "device": {"identifiers": [node], "name": device, "model": sensor, "sw_version": manifest.model_id},
         "origin": {"name": "Calibrair"},
     }
@@ -85,9 +85,9 @@ def configs(
     return {entity: payload_of({k: v for k, v in keys.items() if v is not None}) for entity, keys in whole.items()}
 
 
-def _when_current(expression: str) -> str:
-    """Render nothing, which Home Assistant ignores, for a late reading and for the clearing of a retained one."""
-    return f"{{% if value_json is defined and 'late' not in value_json.quality %}}{{{{ {expression} }}}}{{% endif %}}"
+def _unless_cleared(expression: str) -> str:
+    """Render nothing, which Home Assistant ignores, for the empty message that clears a retained one."""
+    return f"{{% if value_json is defined %}}{{{{ {expression} }}}}{{% endif %}}"
 
 
 def _node(sensor: str, device: str) -> str:

@@ -1,13 +1,11 @@
 """The calibrated message: one for each reading of the signal."""
 
-from collections.abc import Callable
 from math import isnan
 
 import numpy as np
 import orjson
 
 from gateway.core.aqi import aqi
-from gateway.core.arrays import Bools
 from gateway.core.entries import Results
 from gateway.core.pipeline import Pipeline
 from gateway.core.quality import words
@@ -23,14 +21,13 @@ def payload_of(document: object) -> bytes:
     return memoryview(orjson.dumps(document, option=_UTC)).tobytes()
 
 
-def value_messages(
-    results: Results, pipeline: Pipeline, topic_of: Callable[[str], str], qos: int, retained: Bools
-) -> list[Message]:
-    """Build a message for each row that has a value."""
+def value_payloads(results: Results, pipeline: Pipeline) -> dict[int, bytes]:
+    """Build a payload for each row that has a value."""
     rows = np.flatnonzero(~np.isnan(results.value))
     unit, model = pipeline.manifest.target.unit, pipeline.manifest.model_id
     times = (results.times[rows] * 1e6).round().astype("datetime64[us]")
-    columns = (times, *(column[rows] for column in (results.value, results.lower, results.upper, results.raw)))
+    others = results.value, results.lower, results.upper, results.raw, results.flags
+    columns = [times.tolist(), *(column[rows].tolist() for column in others)]
     documents = [
         {
             "time": time,
@@ -42,15 +39,10 @@ def value_messages(
             "quality": words(flags),
             "model": model,
         }
-        for time, value, lower, upper, raw, flags in zip(
-            *(c.tolist() for c in (*columns, results.flags[rows])), strict=True
-        )
+        for time, value, lower, upper, raw, flags in zip(*columns, strict=True)
     ]
     if pipeline.has_aqi:
         nowcasts = results.nowcast[rows]
         for document, nowcast, index in zip(documents, nowcasts.tolist(), aqi(nowcasts).tolist(), strict=True):
             document["nowcast"], document["aqi"] = (None, None) if isnan(index) else (nowcast, int(index))
-    return [
-        (topic_of(results.entries[row].device), payload_of(document), qos, keep)
-        for row, document, keep in zip(rows.tolist(), documents, retained[rows].tolist(), strict=True)
-    ]
+    return dict(zip(rows.tolist(), map(payload_of, documents), strict=True))

@@ -1,6 +1,6 @@
 """All that is published about one fleet: its values, and retained news of which devices are there."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from gateway.core.entries import Results
 from gateway.core.pipeline import Pipeline
 from gateway.fleet import Fleet
 from gateway.outputs import home_assistant
-from gateway.outputs.messages import Message, value_messages
+from gateway.outputs.messages import Message, value_payloads
 from gateway.outputs.topics import OFFLINE, ONLINE, OwnTopics, value_topic
 
 
@@ -27,16 +27,10 @@ class FleetPublisher:
 
     def results(self, results: Results, now: float) -> list[Message]:
         """Announce devices that are new or back, then publish their values."""
-        devices, online = self._fleet.devices, self._online
-        retained = np.zeros(len(results.slots), np.bool_)
-        if self._output.retain:  # only what will be cleared again when its device falls silent
-            retained = results.newest & devices.live(results.slots, now)
-        values = value_messages(results, self._pipeline, self._value_topic, self._output.qos, retained)
-        absent = {entry.device for entry in results.entries if not online.get(entry.device)}
-        if not absent:
-            return values
-        slots = devices.slots
-        return self._update(np.array(sorted(slots[name] for name in absent if name in slots), np.int64), now) + values
+        slots = self._fleet.devices.slots
+        absent = {entry.device for entry in results.entries if not self._online.get(entry.device)} & slots.keys()
+        news = self._update(np.array(sorted(slots[name] for name in absent), np.int64), now) if absent else []
+        return [*news, *self._values(results, now)]
 
     def sweep(self, now: float) -> list[Message]:
         """Report devices that fell silent, and withdraw those that the fleet has forgotten."""
@@ -56,6 +50,16 @@ class FleetPublisher:
     def retained_topics(self) -> set[str]:
         """Return every topic on which the broker may hold something of this fleet's."""
         return {topic for device in self._online for topic in self._retained_topics(device)}
+
+    def _values(self, results: Results, now: float) -> Iterator[Message]:
+        """Retain only a current value, which is one that will be withdrawn when its device falls silent."""
+        current = (results.newest & self._fleet.devices.live(results.slots, now)).tolist()
+        qos, retain = self._output.qos, self._output.retain
+        for row, payload in value_payloads(results, self._pipeline).items():
+            device = results.entries[row].device
+            yield self._value_topic(device), payload, qos, retain and current[row]
+            if self._discovery and current[row]:
+                yield self._topics.latest(self._fleet.name, device), payload, 1, True
 
     def _update(self, slots: Ints, now: float) -> list[Message]:
         devices, messages = self._fleet.devices, []
@@ -80,9 +84,9 @@ class FleetPublisher:
             self._pipeline,
             sensor,
             device,
-            state=self._value_topic(device),
+            state=self._topics.latest(sensor, device),
             availability=[self._topics.status, self._topics.availability(sensor, device)],
-            expire_after=None if self._output.retain else expiry,  # a retained state would revive an expired entity
+            expire_after=expiry,
         )
         topics = home_assistant.config_topics(self._discovery, sensor, device)
         return [(topics[entity], config, 1, True) for entity, config in configs.items()]
@@ -92,6 +96,7 @@ def _retained_topics(config: Config, own: OwnTopics, sensor: str, device: str) -
     topics = [own.availability(sensor, device)]
     if config.home_assistant:
         topics += home_assistant.config_topics(config.home_assistant, sensor, device).values()
+        topics.append(own.latest(sensor, device))
     return [*topics, value_topic(config.output.topic, sensor, device)] if config.output.retain else topics
 
 

@@ -38,6 +38,10 @@ class OwnTopics:
         """Retained: `online` while the device's value is current."""
         return f"calibrair/{self.client_id}/{sensor}/{escape(device)}/availability"
 
+    def latest(self, sensor: str, device: str) -> str:
+        """Retained: the device's newest value. Home Assistant subscribes only after discovery, and would miss it."""
+        return f"calibrair/{self.client_id}/{sensor}/{escape(device)}/latest"
+
 
 def value_topic(template: str, sensor: str, device: str) -> str:
     """Fill in the `output.topic` setting."""

@@ -48,6 +48,12 @@ def test_a_config_that_would_read_its_own_output_is_refused(tmp_path, sensors, t
     assert "own output" in refusal(write_config(tmp_path, sensors=sensors))
 
 
+def test_home_assistants_state_counts_as_own_output(tmp_path, sensors):
+    sensors["air"]["topic"] = "+/+/+/{device}/+"
+    assert command("check", "--config", write_config(tmp_path, sensors=sensors)).exit_code == 0
+    assert "{device}/latest" in refusal(write_config(tmp_path, sensors=sensors, home_assistant=True))
+
+
 @pytest.mark.parametrize("topic", ["out", "out/+/{device}", "$out/{device}", "out/{unit}/{device}"])
 def test_an_unusable_output_topic_is_refused(tmp_path, sensors, topic):
     assert "output.topic" in refusal(write_config(tmp_path, sensors=sensors, output={"topic": topic}))

@@ -55,12 +55,12 @@ def test_a_renamed_sensor_type_is_withdrawn_after_a_restart(broker, gateway, sen
     gateway.start()
     client = broker.client("homeassistant/#", "calibrair/+/air/#")
     client.send("air/roof", {"pm25": 5})
-    eventually(lambda: len(client.messages) == 4)
+    eventually(lambda: len(client.messages) == 5)
     gateway.stop()
     gateway.configure(sensors={"street": sensors["air"]}, home_assistant=True)
     gateway.start()
-    eventually(lambda: len(client.messages) == 8)
-    assert {(m.topic, b"") for m in client.messages[:4]} == {(m.topic, m.payload) for m in client.messages[4:]}
+    eventually(lambda: len(client.messages) == 10)
+    assert {(m.topic, b"") for m in client.messages[:5]} == {(m.topic, m.payload) for m in client.messages[5:]}
 
 
 def test_bad_messages_are_counted_by_reason_and_logged_once(broker, gateway):

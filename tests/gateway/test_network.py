@@ -9,7 +9,7 @@ from gateway.assembly import assemble
 from gateway.explain import decoders_of_config, explain
 from gateway.feed import Delivery
 from gateway.health import Health
-from gateway.outputs.messages import value_messages
+from gateway.outputs.messages import value_payloads
 from tests.rigs.formulas import mean_bundle
 from tests.rigs.gateway import T0, iso, write_config
 
@@ -50,7 +50,9 @@ def published(config, deliveries, cuts):
         network.receive(delivery)
         if number in cuts or number == len(deliveries):
             for fleet, results in network.flush():
-                messages += value_messages(results, fleet.pipeline, str, 1, results.slots < 0)
+                messages += [
+                    (results.entries[row].device, text) for row, text in value_payloads(results, fleet.pipeline).items()
+                ]
     return messages
 
 

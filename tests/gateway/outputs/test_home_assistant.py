@@ -6,7 +6,8 @@ import pytest
 
 from gateway.core.manifest import Variable
 from tests.rigs.formulas import mean_bundle
-from tests.rigs.gateway import T0, replay_all
+from tests.rigs.gateway import T0, iso, replay_all
+from tests.rigs.programs import eventually
 
 READING = {"pm25": 12.5, "temperature": 20, "humidity": 50}
 
@@ -47,7 +48,6 @@ def test_each_device_gets_a_value_an_aqi_and_a_problem_sensor(tmp_path, sensors)
         ({}, ["12.5", "None", "OFF"]),
         ({"aqi": 57, "quality": ["warming_up"]}, ["12.5", "57", "OFF"]),
         ({"aqi": 57, "quality": ["drift"]}, ["12.5", "57", "ON"]),
-        ({"quality": ["late"]}, ["", "", ""]),
         (None, ["", "", ""]),
     ],
 )
@@ -69,9 +69,23 @@ def test_ids_hold_only_what_home_assistant_allows(tmp_path, sensors):
     assert entities["value"]["device"]["name"] == "aa:bb Küche"
 
 
-def test_a_retained_state_has_no_expiry(tmp_path, sensors):
-    entities, _ = discover(tmp_path, sensors, output={"retain": True})
-    assert "expire_after" not in entities["value"]
+def test_the_state_is_the_newest_value_and_no_late_one(tmp_path, sensors):
+    readings = [(T0 + 60, "air/roof", READING | {"time": iso(time)}) for time in (T0 + 60, T0)]
+    published = replay_all(tmp_path, readings, sensors=sensors, home_assistant=True)
+    values, states = ([text for topic, text in published if topic.endswith(end)] for end in ("air/roof", "/latest"))
+    assert (len(values), states) == (2, values[:1])
+
+
+def test_a_subscriber_that_follows_discovery_finds_the_first_value(broker, gateway, sensors):
+    gateway.configure(sensors=sensors, home_assistant=True)
+    gateway.start()
+    discovery = broker.client("homeassistant/sensor/+/value/config", "calibrated/#")
+    discovery.send("air/roof", READING)
+    discovery.await_values(1)
+    gateway.stop()
+    state_topic = json.loads(discovery.messages[0].payload)["state_topic"]
+    late_comer = broker.client(state_topic)
+    assert json.loads(eventually(lambda: late_comer.messages)[0].payload)["value"] == 12.5
 
 
 def test_a_gas_has_no_aqi_and_no_class_that_its_unit_would_break(tmp_path, sensors):
