@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import geometric_mean
 
 import numpy as np
 from scipy.optimize import minimize
@@ -20,8 +21,10 @@ from trainer.validation import Errors, Trial, examine
 SHARES = (0.5, 0.75)
 """Where the folds are cut when they serve only to size the interval."""
 SHARES_TO_CHOOSE = (0.4, 0.55, 0.7, 0.85)
-CAUTION = 1.0
-"""The cost of leaving equal weights, against the folds' squared error as a share of that of equal weights."""
+CAUTION = 16.0
+"""The cost of leaving equal weights, by the squared distance."""
+STEEPNESS = 8
+"""The cost of the folds' RMSE is this power of it, so that a few percent count for little, and a clear loss decides."""
 LEAST_WEIGHT = 0.05
 
 
@@ -48,8 +51,8 @@ def choose(candidates: Mapping[str, Family], examples: Examples, seed: int, prog
         return Choice(families[0], [trial.errors([1]) for trial in trials])
 
     weights = weigh(trials)
-    line = _log_error(trials, 0 * weights)
-    *alone, together = (float(np.exp(_log_error(trials, w) - line)) for w in (*np.eye(len(weights)), weights))
+    line = _error(trials, 0 * weights)
+    *alone, together = (_error(trials, w) / line for w in (*np.eye(len(weights)), weights))
     evidence = {
         name: {"weight": float(weight), "error": round(error, 3)}
         for name, weight, error in zip(candidates, weights, alone, strict=True)
@@ -68,21 +71,25 @@ def choose(candidates: Mapping[str, Family], examples: Examples, seed: int, prog
 def weigh(trials: Sequence[Trial]) -> Floats:
     """Stack the candidates, leaving the straight line whatever their weights lack of one.
 
-    A few folds are weak evidence, so the weights are drawn towards equal ones.
+    A few folds are weak evidence, so the weights are drawn towards equal ones. Folds also train on less data than the
+    final model, which favours the straight line, so its weight is drawn towards zero.
     """
     count = trials[0].estimates.shape[1]
     equal = np.full(count, 1 / count)
+    simplest = min([equal, 0 * equal, *np.eye(count)], key=lambda weights: _error(trials, weights))
+    to_beat = _error(trials, simplest)
 
     def cost(weights: Floats) -> float:
-        return 2 * _log_error(trials, weights) + CAUTION * float(np.sum((weights - equal) ** 2))
+        strayed = np.sum((weights - equal) ** 2) + (1 - weights.sum()) ** 2
+        return float((_error(trials, weights) / to_beat) ** STEEPNESS + CAUTION * strayed)
 
     at_most_one = {"type": "ineq", "fun": lambda weights: 1 - weights.sum()}
-    weights = minimize(cost, equal, bounds=[(0, 1)] * count, constraints=at_most_one).x
+    weights = minimize(cost, simplest, bounds=[(0, 1)] * count, constraints=at_most_one).x
     kept = np.where(weights < LEAST_WEIGHT, 0, weights)
     shared: Floats = kept * weights.sum() / max(kept.sum(), LEAST_WEIGHT)
     return shared.round(3)
 
 
-def _log_error(trials: Sequence[Trial], weights: Floats) -> float:
-    errors = [rmse(trial.blended(weights)[trial.natural], trial.reference[trial.natural]) for trial in trials]
-    return float(np.mean(np.log(np.maximum(errors, 1e-12))))
+def _error(trials: Sequence[Trial], weights: Floats) -> float:
+    errors = (rmse(trial.blended(weights)[trial.natural], trial.reference[trial.natural]) for trial in trials)
+    return geometric_mean(max(error, 1e-12) for error in errors)

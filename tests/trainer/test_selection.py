@@ -21,5 +21,10 @@ def test_equally_good_candidates_share_it():
     assert weights(TRUTH + 0.3 * NOISE, TRUTH + 0.3 * OTHER_NOISE) == pytest.approx([0.5, 0.5], abs=0.05)
 
 
-def test_harmful_candidates_leave_the_straight_line_alone():
-    assert not weights(-TRUTH, -2 * TRUTH).any()
+def test_harmful_candidates_give_way_to_the_straight_line():
+    assert weights(-3 * TRUTH, -4 * TRUTH).sum() < 0.1
+
+
+def test_a_slight_edge_on_the_folds_moves_the_weights_only_slightly():
+    better, worse = weights(TRUTH + 0.1 * NOISE, TRUTH + 0.15 * NOISE)
+    assert 0.4 < worse < better < 0.6

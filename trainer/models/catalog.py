@@ -22,10 +22,14 @@ CANDIDATES: Mapping[str, Family] = {
     "kernel": Kernel(),
     "kernel with interactions": Kernel(interactions=2, curve=300, penalty=0.003),
     "kernel without drift": Kernel(drift=0, curve=150),
-    "kernel without history": Kernel(history=False, curve=150),
     "mlp": Mlp(),
     "gbr": Distilled(),
 }
+HEDGES: Mapping[str, Family] = {
+    "kernel without logarithms": Kernel(logarithmic=False),
+    "mlp without logarithms": Mlp(logarithmic=False),
+}
+"""Further candidates where the others learn in logarithms, which count an error in an episode for little."""
 
 
 def restore(record: Any) -> Family:

@@ -10,8 +10,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from gateway.core.arrays import Floats, Tensor
 from trainer.backend import keras
 from trainer.models.descent import descend, huber, watched
-from trainer.models.family import Family, Head, Lesson, run
+from trainer.models.family import Family
 from trainer.models.layers import contrasts
+from trainer.models.lesson import Head, Lesson, run
 from trainer.models.mlp import Mlp
 from trainer.models.remainder import filter_history
 
@@ -46,7 +47,7 @@ class Boosting(Family):
         trees = self._trees(depth, count, lesson.seed).fit(features, lesson.target)
         return lambda patches: trees.predict(run(contrasts, patches))
 
-    def fit(self, lesson: Lesson) -> Head:
+    def learn(self, lesson: Lesson) -> Head:
         """Grow the trees on what a linear filter leaves over, just as the student's teacher is."""
         rest = filter_history(lesson, self)
         trees = self.grow(rest.lesson)
