@@ -24,6 +24,12 @@ def bytes_written(folder: Path) -> int:
     return SECTOR_BYTES * int(Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat").read_text().split()[6])
 
 
+def bytes_written_by(pid: int) -> int:
+    """Return what a process has written, less what it deleted again while that was still in the system's cache."""
+    counts = dict(line.split(": ") for line in Path(f"/proc/{pid}/io").read_text().splitlines())
+    return int(counts["write_bytes"]) - int(counts["cancelled_write_bytes"])
+
+
 @click.command(help=__doc__)
 @click.argument("bundle", type=BUNDLE)
 @click.argument("folder", type=BUNDLE)
@@ -35,7 +41,7 @@ def main(bundle: Path, folder: Path, hours: float) -> None:
         bench.traffic.trickle(names(DEVICES), DEVICES / 60, 30)
 
         def counters() -> tuple[float, ...]:
-            return bytes_written(folder), process.io_counters().write_bytes, bench.gateway.metric("history_size_bytes")
+            return bytes_written(folder), bytes_written_by(process.pid), bench.gateway.metric("history_size_bytes")
 
         before = counters()
         bench.traffic.trickle(names(DEVICES), DEVICES / 60, hours * 3600)

@@ -18,6 +18,7 @@ from gateway.core.readings import HOUR, Batch
 from gateway.core.state import State
 from gateway.drift.monitor import Monitor
 from gateway.fleet import BATCH_ROWS, Fleet
+from gateway.health import Health
 from gateway.metrics.devices import DeviceCollector
 from tests.rigs.watched import air, manifest_of
 
@@ -64,7 +65,7 @@ def measure(size: int, groups: int) -> list[str]:
         f"{observe(BATCH_ROWS) / BATCH_ROWS:.2f} µs",
         f"{np.median(reviews):.1f} ms, {max(reviews[2:]):.1f} ms",
         f"{milliseconds(lambda: generate_latest(collector), 3):.0f} ms",
-        f"{milliseconds(lambda: status.report([fleet], now), 3):.0f} ms",
+        f"{milliseconds(lambda: status.report([fleet], Health(connected=True), now), 3):.0f} ms",
         f"{sum(array.nbytes for array in state.snapshot(1).values()) - before:,} bytes",
     ]
 

@@ -11,6 +11,7 @@ from gateway.config import Config, Sensor
 from gateway.core.calibrator import Calibrator
 from gateway.core.errors import InvalidError, UserError
 from gateway.core.manifest import Manifest
+from gateway.core.spelling import counted
 from gateway.core.topics import Pattern, overlap
 from gateway.feed import DeviceFeed, Feed, ReferenceFeed, filters_of, measure_of
 from gateway.fleet import Fleet
@@ -39,8 +40,7 @@ class _Findings(list[str]):
 
     def refusal(self, path: Path) -> UserError:
         """List all mistakes."""
-        count = "1 mistake" if len(self) == 1 else f"{len(self)} mistakes"
-        return UserError("\n  ".join([f"{path} has {count}:", *self]))
+        return UserError("\n  ".join([f"{path} has {counted(len(self), 'mistake')}:", *self]))
 
 
 def load_config(path: Path) -> Config:
@@ -122,9 +122,8 @@ def _load(folder: Path, allow_simulated: bool) -> Calibrator:
         folder.stat()
         calibrator = load_bundle(folder)
     except FileNotFoundError:
-        raise UserError(
-            f"bundle: {folder} does not exist; run `trainer export`, or remove this key to only record"
-        ) from None
+        cure = "run `trainer export` or copy a bundle there, or remove this key to only record"
+        raise UserError(f"bundle: {folder} does not exist; {cure}") from None
     except OSError as error:
         raise UserError(
             f"bundle: cannot open {folder} ({error.strerror}); put it where this user may read it"

@@ -12,7 +12,7 @@ from typing import BinaryIO
 import click
 
 from gateway.commands import Commands
-from gateway.core.spelling import parse_duration, parse_moment
+from gateway.core.spelling import counted, parse_duration, parse_moment
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin at start-up, and nothing here needs them
 
@@ -139,7 +139,7 @@ def record(
     recorder = Recorder(config_file, topics)
     with suppress(KeyboardInterrupt):
         recorder.record(out, seconds=duration or inf, count=count or inf)
-    click.echo(f"Recorded {recorder.count:,} messages.", err=True)
+    click.echo(f"Recorded {counted(recorder.count, 'message')}.", err=True)
 
 
 @main.command()

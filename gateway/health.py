@@ -18,6 +18,8 @@ class Health:
     """Plain numbers, so that counting costs next to nothing."""
 
     connected: bool = False
+    broker_error: str = "connecting"
+    """Why it was last not connected."""
     connections: int = 0
     refused_filters: set[str] = field(default_factory=set)
     refused_outputs: int = 0

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gateway.assembly import load_config, manifest_if_any
 from gateway.core.errors import UserError
+from gateway.core.spelling import counted
 from gateway.core.units import MICROGRAMS, PARTICLES, Measure
 from gateway.feed import measure_of
 from gateway.files import replacing
@@ -35,12 +36,11 @@ def export_history(config_file: Path, sensor: str | None, selection: Selection, 
                 cure = "check --sensor, --device, --start and --end, and allow new readings half a minute"
                 raise UserError(f"{path} has no such readings of {sensor}; {cure}")
             text = io.TextIOWrapper(stack.enter_context(replacing(out)) if out else sys.stdout.buffer, "utf-8")
-            rows = table.write(
-                text, None if measure.unit == MICROGRAMS and measure.quantity in PARTICLES else measure.unit
-            )
+            goes_without_saying = measure.unit == MICROGRAMS and measure.quantity in PARTICLES
+            rows = table.write(text, None if goes_without_saying else measure.unit)
             text.detach()
     except sqlite3.Error as error:
         raise UserError(f"cannot read {path} ({error}); has the gateway run, and may this user read it?") from None
-    notes = {"readings without a known time": table.untimed, "damaged blocks": history.unreadable}
-    left_out = "".join(f" Left out {count:,} {what}." for what, count in notes.items() if count)
-    return f"Wrote {rows:,} rows from {table.readings:,} readings.{left_out}"
+    notes = {"untimed reading": table.untimed, "damaged block": history.unreadable}
+    left_out = "".join(f" Left out {counted(count, what)}." for what, count in notes.items() if count)
+    return f"Wrote {counted(rows, 'row')} from {counted(table.readings, 'reading')}.{left_out}"

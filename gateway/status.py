@@ -9,11 +9,12 @@ import numpy as np
 
 from gateway.core.quality import Quality, words
 from gateway.core.readings import HOUR
-from gateway.core.spelling import rough_duration
+from gateway.core.spelling import counted, rough_duration
 from gateway.drift.peers import VERDICT_WORDS
 from gateway.drift.problems import MOSTLY, Findings, Problem
 from gateway.drift.reasons import ACTIONS, reason
 from gateway.fleet import Fleet
+from gateway.health import Health
 
 _CANNOT_JUDGE = {
     "learning": "the baseline needs two days beside peers",
@@ -24,27 +25,45 @@ _CANNOT_JUDGE = {
 }
 
 
-def report(fleets: Sequence[Fleet], now: float) -> dict[str, Any]:
-    """Describe every device, those that most need a visit first."""
+def report(fleets: Sequence[Fleet], health: Health, now: float) -> dict[str, Any]:
+    """Describe the gateway's own troubles, and every device, those that most need a visit first."""
     devices = [device for fleet in fleets for device in _describe(fleet, now)]
     devices.sort(key=lambda device: (-device["priority"], device["sensor"], device["device"]))
     references = [each for fleet in fleets for each in _references(fleet)]
     awaited = {fleet.name: signal for fleet in fleets if (signal := fleet.awaited_signal())}
-    return {"time": now, "devices": devices, "references": references, "awaited_signals": awaited}
+    troubles = list(_troubles(health))
+    return {"time": now, "troubles": troubles, "devices": devices, "references": references, "awaited_signals": awaited}
 
 
 def render(status: dict[str, Any]) -> str:
     """Lay a report out for a terminal."""
-    devices = status["devices"]
+    devices, troubles = status["devices"], status["troubles"]
     if not devices:
-        return "No device has been heard yet. `gateway record` and `gateway decode` show what the broker delivers."
+        hint = "" if troubles else " `gateway record` and `gateway decode` show what the broker delivers."
+        return "\n".join([*troubles, f"No device has been heard yet.{hint}"])
     rows = [("DEVICE", "LAST SEEN", "VALUE", "PEERS", "FLAGS"), *(_row(device, status["time"]) for device in devices)]
     awaited = (
         f"No {sensor} device has sent {signal}, which its model needs."
         for sensor, signal in status["awaited_signals"].items()
     )
-    parts = [awaited, _visits(devices), _table(rows), map(_agreement, status["references"]), _notes(devices)]
+    parts = [troubles, awaited, _visits(devices), _table(rows), map(_agreement, status["references"]), _notes(devices)]
     return "\n\n".join(filter(None, ("\n".join(lines) for lines in parts)))
+
+
+def _troubles(health: Health) -> Iterator[str]:
+    """Say what keeps readings or values from getting through, which no visit to a unit would mend."""
+    if not health.connected:
+        yield f"Not connected: {health.broker_error}."
+    for topic in sorted(health.refused_filters):
+        yield f"The broker refused the subscription to {topic}; allow this user to read it."
+    if health.refused_outputs:
+        yield f"The broker has refused {counted(health.refused_outputs, 'message')}; the log names the topic."
+    for name in sorted(health.store_failing):
+        yield f"Cannot write {name}; free some space or check the disk."
+    if health.reload_failed:
+        yield "The last reload was refused, so the old config is serving; `gateway check` says why."
+    if rejected := sum(dict(health.rejected).values()):
+        yield f"Skipped {counted(rejected, 'faulty message')} since the start; the log says why."
 
 
 def _describe(fleet: Fleet, now: float) -> list[dict[str, Any]]:
@@ -137,11 +156,10 @@ def _agreement(scores: dict[str, Any]) -> str:
 
 
 def _notes(devices: Sequence[dict[str, Any]]) -> Iterator[str]:
-    def some(count: int, sensor: str) -> str:
-        return f"{count} {sensor} device{'s' * (count > 1)}"
-
     unjudged = Counter((device["sensor"], device["peers"]) for device in devices if device["peers"] in _CANNOT_JUDGE)
     for (sensor, verdict), count in sorted(unjudged.items()):
-        yield f"Cannot judge drift for {some(count, sensor)}: {_CANNOT_JUDGE[verdict]}."
+        some = counted(count, f"{sensor} device")
+        yield f"Cannot judge drift for {some}: {_CANNOT_JUDGE[verdict]}."
     for sensor, count in sorted(Counter(d["sensor"] for d in devices if d["out_of_range"] >= MOSTLY).items()):
-        yield f"The model is out of its depth for {some(count, sensor)}: most readings lie outside its training range."
+        some = counted(count, f"{sensor} device")
+        yield f"The model is out of its depth for {some}: most readings lie outside its training range."

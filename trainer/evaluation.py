@@ -12,9 +12,9 @@ from gateway.core.arrays import Bools
 from gateway.core.calibrator import Calibrator
 from gateway.core.errors import UserError
 from gateway.core.manifest import Manifest
+from gateway.core.spelling import counted
 from trainer.baseline import Baseline
 from trainer.data.colocation import Colocation
-from trainer.data.ledger import counted
 from trainer.prediction import predictions
 from trainer.report.evidence import Evidence, Scored, column
 from trainer.report.metrics import rmse

@@ -7,7 +7,7 @@ from rich import box, get_console
 from rich.table import Table
 from rich.text import Text
 
-from trainer.data.ledger import counted
+from gateway.core.spelling import counted
 from trainer.outcome import Outcome
 from trainer.report.evidence import TITLES
 from trainer.report.findings import Findings

@@ -1,4 +1,4 @@
-"""Times and durations as people write them in flags, configs and captures, and as the gateway writes them back."""
+"""Times, durations and counts as people write them in flags, configs and captures, and as messages spell them."""
 
 import re
 from datetime import UTC, datetime
@@ -27,6 +27,11 @@ def rough_duration(seconds: float) -> str:
     count = max(seconds, 0) / size
     text = f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
     return f"{text} {noun}{'' if text == '1' else 's'}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Write `1 row` or `1,200 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def parse_moment(text: str) -> float:

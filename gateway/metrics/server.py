@@ -60,7 +60,8 @@ class MetricsServer:
         ProcessCollector(namespace="calibrair", registry=registry)
         registry.register(HealthCollector(health, fleets))
         registry.register(DeviceCollector(fleets, time.time, settings.max_devices))
-        self._metrics, self._fleets, self._turn = make_wsgi_app(registry), fleets, threading.Lock()
+        self._health, self._fleets = health, fleets
+        self._metrics, self._turn = make_wsgi_app(registry), threading.Lock()
         try:
             self._server = (_Server6 if ":" in settings.host else _Server)((settings.host, settings.port), _Handler)
         except OSError as error:
@@ -79,7 +80,7 @@ class MetricsServer:
             if environ["PATH_INFO"] != "/status":
                 return self._metrics(environ, start_response)  # type: ignore[no-any-return]
             start_response("200 OK", [("Content-Type", "application/json")])
-            return [orjson.dumps(status.report(self._fleets(), time.time()))]
+            return [orjson.dumps(status.report(self._fleets(), self._health, time.time()))]
 
 
 def fetch_status(settings: Metrics) -> Any:

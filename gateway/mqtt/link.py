@@ -115,6 +115,7 @@ class Link:
             else:
                 self._connect()
         except BrokerError as error:
+            self._health.broker_error = str(error)
             self._health.warn(log, "broker", "%s", error)
             self._drop()
         self._health.backlog = len(self.outbox)

@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 CHUNK_BYTES = 1 << 16
 
 
-class Draft:
+class StateCopy:
     """A copy of each sensor type's state, which covers history up to `last_block`. Taking it is quick; saving is not.
 
     It lies in a file without a name, which is gone again before the system would write it from its cache to the card.
@@ -30,18 +30,18 @@ class Draft:
         arrays |= {f"{sensor}/{name}": array for sensor, state in sensors.items() for name, array in state.items()}
         self._path, self._ends = path, dict[str, int]()
         with ExitStack() as stack:
-            self._copy = stack.enter_context(TemporaryFile(dir=path.parent))
+            self._file = stack.enter_context(TemporaryFile(dir=path.parent))
             for name, array in arrays.items():
-                np.lib.format.write_array_header_1_0(self._copy, np.lib.format.header_data_from_array_1_0(array))
-                self._copy.write(array.reshape(-1).view(np.uint8).data)  # `np.save` would hide why a write fails
-                self._ends[name] = self._copy.tell()
-            self._copy.seek(0)
+                np.lib.format.write_array_header_1_0(self._file, np.lib.format.header_data_from_array_1_0(array))
+                self._file.write(array.reshape(-1).view(np.uint8).data)  # `np.save` would hide why a write fails
+                self._ends[name] = self._file.tell()
+            self._file.seek(0)
             stack.pop_all()
 
     def save(self) -> None:
         """Compress it, and replace the last snapshot. Any thread may do this, while the state moves on."""
         with (
-            self._copy as copy,
+            self._file as copy,
             replacing(self._path) as file,
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         ):

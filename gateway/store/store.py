@@ -24,7 +24,7 @@ from gateway.fleet import BATCH_ROWS, Fleet
 from gateway.health import Health
 from gateway.store.history import HISTORY_FILE, Block, BlockBuilder, History, Part
 from gateway.store.identity import Identity
-from gateway.store.snapshot import SNAPSHOT_FILE, Draft, open_snapshot
+from gateway.store.snapshot import SNAPSHOT_FILE, StateCopy, open_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -133,11 +133,13 @@ class Store:
         self._rows_since_snapshot, self._snapshot_at = 0, time.monotonic()
         self._covered = max(self._covered, self._history.last_id if self._history else 0)
         try:
-            draft = Draft(self._folder / SNAPSHOT_FILE, self._covered, {each.name: each.snapshot() for each in fleets})
+            copy = StateCopy(
+                self._folder / SNAPSHOT_FILE, self._covered, {each.name: each.snapshot() for each in fleets}
+            )
         except OSError as error:
             self._failed(SNAPSHOT_FILE, error)
         else:
-            self._saving = self._saver.submit(draft.save)
+            self._saving = self._saver.submit(copy.save)
 
     def remember(self, identity: Identity) -> None:
         """Save the broker session's identity. Failing costs at worst an unused subscription."""

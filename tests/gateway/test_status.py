@@ -7,11 +7,16 @@ from gateway import status
 from gateway.core.readings import DAY
 from gateway.drift.problems import Problem
 from gateway.drift.reasons import ACTIONS
+from gateway.health import Health
+from tests.rigs.gateway import command
+from tests.rigs.programs import eventually
 from tests.rigs.watched import Watched, air, entries_of, sensed
 
 
 def rendered(watched, later=0):
-    return status.render(orjson.loads(orjson.dumps(status.report([watched.fleet], watched.now + later))))
+    return status.render(
+        orjson.loads(orjson.dumps(status.report([watched.fleet], Health(connected=True), watched.now + later)))
+    )
 
 
 def test_units_are_ranked_with_their_reasons():
@@ -83,3 +88,22 @@ def test_a_name_cannot_steer_the_terminal():
 
 def test_an_empty_gateway_says_what_to_try():
     assert "gateway record" in rendered(Watched())
+
+
+def test_a_lost_broker_and_skipped_messages_come_first(broker, gateway):
+    def shown():
+        return command("status", "--config", gateway.config).stdout
+
+    gateway.start()
+    broker.client().send("air/roof", "{not json")
+    eventually(lambda: shown().startswith("Skipped 1 faulty message"))
+    broker.stop()
+    eventually(lambda: shown().startswith("Not connected: cannot reach the broker"))
+
+
+def test_each_trouble_is_told_with_its_cure():
+    health = Health(connected=True, refused_filters={"air/+"}, refused_outputs=2, reload_failed=True)
+    health.store_failing.add("history.sqlite")
+    *troubles, last = status.render(status.report([], health, 0)).splitlines()
+    assert all(word in line for word, line in zip(("air/+", "2 messages", "history", "reload"), troubles, strict=True))
+    assert last == "No device has been heard yet."

@@ -10,6 +10,7 @@ from gateway.core.manifest import Interval, Manifest, Provenance, Variable
 from gateway.core.quality import words
 from gateway.core.readings import HOUR
 from gateway.fleet import Fleet
+from gateway.health import Health
 from tests.rigs.gateway import T0
 
 PM25 = Variable(
@@ -109,7 +110,10 @@ class Watched:
         return np.array([value for _, value, _ in self.published[name]])
 
     def status(self, later=0):
-        return {device["device"]: device for device in status.report([self.fleet], self.now + later)["devices"]}
+        return {
+            device["device"]: device
+            for device in status.report([self.fleet], Health(connected=True), self.now + later)["devices"]
+        }
 
     def problems(self, later=0):
         found = {name: [each["problem"] for each in device["problems"]] for name, device in self.status(later).items()}

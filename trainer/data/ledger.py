@@ -4,10 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import SupportsInt
 
-
-def counted(count: int, noun: str) -> str:
-    """Write `1 row` or `1,200 rows`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+from gateway.core.spelling import counted
 
 
 def listed(names: Collection[str], limit: int = 6) -> str:

@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from gateway.core.errors import UserError
 from gateway.core.manifest import Manifest
-from gateway.core.spelling import duration
+from gateway.core.spelling import counted, duration
 from gateway.core.units import MICROGRAMS, standard_unit
 from trainer.data.colocation import Colocation
 from trainer.data.files import cairsense
 from trainer.data.files.sources import Source, apart_from, as_published, open_sources
-from trainer.data.ledger import Ledger, counted, listed
+from trainer.data.ledger import Ledger, listed
 from trainer.data.readings.devices import read_tracks, require_values
 from trainer.data.readings.inputs import choose_inputs, quantity_in
 from trainer.data.readings.measurements import Field

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gateway.core.spelling import rough_duration
-from trainer.data.ledger import counted
+from gateway.core.spelling import counted, rough_duration
 from trainer.report import wording
 from trainer.report.canvas import embedded, styled
 from trainer.report.epa import LEAST_MEANS

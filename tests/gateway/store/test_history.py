@@ -113,7 +113,7 @@ def test_a_damaged_block_is_reported_and_the_rest_is_read(tmp_path, sensors):
     with closing(sqlite3.connect(tmp_path / "state" / HISTORY_FILE)) as database, database:
         database.execute("UPDATE blocks SET data = x'00' WHERE id = 2")
     assert [row[2] for row in table(config)[1:]] == ["0", "2"]
-    assert "Left out 1 damaged blocks" in command("history", "--config", config).stderr
+    assert "Left out 1 damaged block." in command("history", "--config", config).stderr
 
 
 def busy_days(days):

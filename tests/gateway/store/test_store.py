@@ -15,7 +15,7 @@ from gateway.core.entries import Entry
 from gateway.fleet import Fleet
 from gateway.health import Health
 from gateway.store.history import HISTORY_FILE
-from gateway.store.snapshot import SNAPSHOT_FILE, Draft
+from gateway.store.snapshot import SNAPSHOT_FILE, StateCopy
 from gateway.store.store import Store
 from tests.rigs.gateway import T0, command, reading
 from tests.rigs.programs import eventually
@@ -95,8 +95,8 @@ def test_files_of_a_newer_release_are_refused_and_left_alone(tmp_path, gateway, 
 
 
 def test_a_snapshot_holds_the_state_of_its_moment_and_delays_no_reading(tmp_path, monkeypatch):
-    disk_is_ready, save = threading.Event(), Draft.save
-    monkeypatch.setattr(Draft, "save", lambda draft: disk_is_ready.wait(30) and save(draft))
+    disk_is_ready, save = threading.Event(), StateCopy.save
+    monkeypatch.setattr(StateCopy, "save", lambda copy: disk_is_ready.wait(30) and save(copy))
     store, fleet = Store(tmp_path, Retention(), Health()), Fleet("air", Sensor(), None, 8)
     fleet.process([Entry("roof", T0, T0, 0, {"pm25": 1})])
     store.snapshot([fleet])

@@ -10,13 +10,13 @@ import numpy as np
 
 from gateway.core.arrays import Floats, Ints, starts
 from gateway.core.readings import HOUR
-from gateway.core.spelling import duration
+from gateway.core.spelling import counted, duration
 from gateway.core.units import quantity_of, standard_unit
 from gateway.formats.numbers import possible
 from trainer.data.files.columns import device_column, time_columns, untimed
 from trainer.data.files.sheet import Sheet
 from trainer.data.files.sources import Source
-from trainer.data.ledger import Ledger, counted
+from trainer.data.ledger import Ledger
 from trainer.data.readings.devices import order_finder
 from trainer.data.readings.inputs import measured
 from trainer.data.readings.measurements import doubtful_unit, lone_code

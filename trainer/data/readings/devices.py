@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from gateway.core.errors import UserError
+from gateway.core.spelling import counted
 from trainer.data.files.columns import device_column, only, time_columns, untimed
 from trainer.data.files.sheet import Sheet
 from trainer.data.files.sources import Source
-from trainer.data.ledger import Ledger, counted, listed
+from trainer.data.ledger import Ledger, listed
 from trainer.data.readings.measurements import Field, measurements
 from trainer.data.readings.rows import Choice, RowReader
 from trainer.data.readings.tracks import Track

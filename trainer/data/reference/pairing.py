@@ -7,9 +7,9 @@ import numpy as np
 
 from gateway.core.errors import UserError
 from gateway.core.readings import DAY, HOUR
-from gateway.core.spelling import duration
+from gateway.core.spelling import counted, duration
 from gateway.formats.names import WEATHER
-from trainer.data.ledger import Ledger, counted, listed
+from trainer.data.ledger import Ledger, listed
 from trainer.data.readings.tracks import Track, cadence, gaps_of, regularity
 from trainer.data.reference.alignment import COMPLETENESS, Series, coarsened, paired
 from trainer.data.reference.clock import Finding, compare_clocks
