@@ -4,6 +4,7 @@ voluptuous does the checking. pydantic would need no glue, but takes 10 MB, a se
 """
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
 from functools import cache, partial
@@ -165,10 +166,10 @@ def _text(value: object) -> str:
     return text
 
 
-def _path(value: object) -> str:
-    if not isinstance(value, str | Path) or "\0" in str(value):
-        raise ValueError("is not a path")
-    return _text(str(value))
+def _path(value: object) -> str | Path:
+    if not isinstance(value, str | Path) or re.search("[\0\ud800-\udc7f\udd00-\udfff]", str(value)):
+        raise ValueError("is not a path")  # the other surrogates stand for the bytes of a name that is not UTF-8
+    return value
 
 
 def _number(value: Any) -> float:

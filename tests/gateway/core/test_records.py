@@ -42,6 +42,7 @@ class Station(Section):
         ("on", "Yes", True),
         ("on", 0, False),
         ("qos", "1", 1),
+        ("folder", "K\udcfcche", Path("K\udcfcche")),
         ("spans", {"low": "0.5", "colour": "red"}, (Span(low=0.5),)),
     ],
 )
@@ -61,6 +62,7 @@ def test_a_value_is_brought_to_its_type(key, given, kept):
         ("port", 70_000, "port: value must be at most 65535"),
         ("on", None, "on: must be true or false"),
         ("qos", True, "qos: must be one of `0`, `1`"),
+        ("folder", "\ud800", "folder: is not a path"),
         ("folder", "a\0", "folder: is not a path"),
         ("spans", {"low": "nan"}, "spans.0.low: must be a number"),
         ("spans", {"low": 2}, "spans.0: low must not exceed high"),
