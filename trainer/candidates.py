@@ -9,7 +9,7 @@ from gateway.core.arrays import Bools
 from gateway.core.errors import UserError
 from trainer.data.colocation import Colocation
 from trainer.mistakes import first_mistake
-from trainer.models.catalog import CANDIDATES, FAMILIES, HEDGES
+from trainer.models.catalog import CANDIDATES, FAMILIES
 from trainer.models.family import Family
 from trainer.models.sens_bert import PRESETS, SensBert
 from trainer.pretraining import Encoder
@@ -56,11 +56,9 @@ def candidates_for(recipe: Recipe, colocation: Colocation, steps: int, notes: li
         notes.append(f"Chose linear: only {shortage}.")
         return {"linear": FAMILIES["linear"]}
     if recipe.kind == "auto":
-        suited = {name: family.suited_to(colocation.quantity) for name, family in CANDIDATES.items()}
-        suited |= HEDGES if any(family.logarithmic for family in suited.values()) else {}
-        return {name: family.varied(lookback=recipe.window) for name, family in suited.items()}
+        return {name: family.varied(lookback=recipe.window) for name, family in CANDIDATES.items()}
 
-    family = family_of(recipe).suited_to(colocation.quantity)
+    family = family_of(recipe)
     if recipe.encoder and isinstance(family, SensBert):
         encoder = Encoder.load(recipe.encoder)
         family, own = encoder.fitting(family, colocation.inputs), encoder.description

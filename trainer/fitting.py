@@ -13,9 +13,8 @@ from trainer.backend import keras
 from trainer.examples import Examples
 from trainer.frame import Frame, measure_frame
 from trainer.models.catalog import restore
-from trainer.models.family import Family
+from trainer.models.family import Curve, Family, Head, Lesson, run
 from trainer.models.growth import Growth
-from trainer.models.lesson import Curve, Head, Lesson, run
 from trainer.models.ridge import Line
 
 DEGRADED_SHARE = 0.08
@@ -90,7 +89,7 @@ def prepare(frame: Frame, examples: Examples, seed: int) -> Lesson:
     return Lesson(
         patches=patches,
         target=frame.scaled(np.concatenate([part.reference for part in parts])) - frame.line(current),
-        line=frame.line,
+        line=frame.line(current),
         times=np.concatenate([part.times for part in parts]),
         devices=np.concatenate([part.devices for part in parts]),
         unpaired=patches[:0] if examples.paired.all() else frame.see(examples.means[~examples.paired])[1],

@@ -9,7 +9,6 @@ NEWEST_VERSION = {
     "CONV_2D": 7,
     "DEQUANTIZE": 5,
     "DIV": 2,
-    "EXP": 1,
     "EXPAND_DIMS": 1,
     "FILL": 4,
     "FULLY_CONNECTED": 10,

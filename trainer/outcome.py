@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from trainer.data.colocation import Colocation
-    from trainer.models.lesson import Curve
+    from trainer.models.family import Curve
     from trainer.packaging import Package
 
 

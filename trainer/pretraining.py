@@ -17,8 +17,8 @@ from trainer.examples import gather
 from trainer.frame import measure_frame, window_steps
 from trainer.mistakes import first_mistake
 from trainer.models.encoder import Sizes, autoencoder, fill_in_spans
-from trainer.models.layers import Fence, LogSignal
-from trainer.models.lesson import Curve
+from trainer.models.family import Curve
+from trainer.models.layers import Fence
 from trainer.models.sens_bert import SensBert
 from trainer.packaging import provenance
 from trainer.screening import faulty
@@ -96,8 +96,6 @@ def pretrain(colocation: Colocation, family: SensBert, seed: int = 0, step: floa
 
     examples = gather(colocation, usable, step=step, window=window_steps(family, step), seed=seed, unpaired=True)
     _, patches = measure_frame(family, examples).see(examples.means)
-    if family.suited_to(colocation.quantity).logarithmic:
-        patches = np.asarray(LogSignal.around(patches)(patches))
     keras.utils.set_random_seed(seed)
     model = autoencoder((patches.shape[1], patches.shape[2]), family.sizes)
     schedule = family.schedule._replace(rounds=family.pretraining_rounds)

@@ -8,7 +8,7 @@ import numpy as np
 from gateway.core.arrays import Floats
 from trainer.examples import Examples
 from trainer.fitting import Fitted, prepare
-from trainer.models.lesson import run
+from trainer.models.family import run
 from trainer.models.ridge import Line, ridge
 
 GAINS = (0.1, 10.0)

@@ -6,8 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import SerializeAsAny
 
 from trainer.backend import keras
-from trainer.models.family import Family
-from trainer.models.lesson import Head, Lesson, Shape
+from trainer.models.family import Family, Head, Lesson, Shape
 
 
 class Blend(Family):
@@ -38,15 +37,15 @@ class Blend(Family):
         """Whether rows without a reference are of use."""
         return any(member.pretrains for member in self.members)
 
-    def lay_out(self, shape: Shape) -> keras.Model:
+    def build(self, shape: Shape) -> keras.Model:
         """Lay out every member."""
         return self._join([member.build(shape) for member in self.members], shape)
 
-    def learn(self, lesson: Lesson) -> Head:
+    def fit(self, lesson: Lesson) -> Head:
         """Train each member from a seed of its own."""
         return self._join([member.fit(lesson.nth(n)) for n, member in enumerate(self.members)], lesson.shape)
 
-    def amend(self, head: keras.Model, lesson: Lesson) -> None:
+    def adapt(self, head: keras.Model, lesson: Lesson) -> None:
         """Let each member make up for its share of the error."""
         for number, member in enumerate(self.members):
             member.adapt(head.get_layer(f"member{number}"), lesson.nth(number))

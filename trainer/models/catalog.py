@@ -25,11 +25,6 @@ CANDIDATES: Mapping[str, Family] = {
     "mlp": Mlp(),
     "gbr": Distilled(),
 }
-HEDGES: Mapping[str, Family] = {
-    "kernel without logarithms": Kernel(logarithmic=False),
-    "mlp without logarithms": Mlp(logarithmic=False),
-}
-"""Further candidates where the others learn in logarithms, which count an error in an episode for little."""
 
 
 def restore(record: Any) -> Family:

@@ -8,7 +8,7 @@ import numpy as np
 from gateway.core.arrays import Bools, Floats, Ints
 from trainer.backend import keras, tf
 from trainer.data.splits import blocks
-from trainer.models.lesson import Curve
+from trainer.models.family import Curve
 
 PATIENCE = 5
 MAX_VALIDATION = 4096

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from gateway.core.arrays import Bools, Floats, Ints, Tensor
 from trainer.backend import keras, tf
 from trainer.models.descent import Schedule, descend, watched
-from trainer.models.lesson import Curve, Shape
+from trainer.models.family import Curve, Shape
 
 layers, ops = keras.layers, keras.ops
 

@@ -4,20 +4,68 @@ Every model is a robust straight line through the newest reading, plus a *head* 
 from the window's patches. A family supplies only the head. Scaling, gaps and extrapolation are the frame's job.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import ClassVar, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from gateway.core.arrays import Floats, Ints, Tensor
 from gateway.core.manifest import MAX_WINDOW
-from gateway.core.units import PARTICLES
 from trainer.backend import keras
-from trainer.models import logarithms
-from trainer.models.lesson import Head, Lesson, Shape
 
+Shape = tuple[int, int]
+"""Patches by inputs."""
+Head = Callable[[Tensor], Any]
+"""(examples, patches, inputs) -> (examples, outputs). It is a Keras model wherever the family can be exported."""
+
+BATCH_PATCHES = 32_768
 HISTORY_SECONDS = 16 * 3600
 """History of a day or more invites a model to learn the daily routine of the co-location's site."""
 LOOKBACKS = (8, 16, 32, 64, 128)
+
+
+class Curve(NamedTuple):
+    """The loss after each round of gradient descent."""
+
+    train: list[float]
+    validation: list[float]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a head learns from. Patches are scaled, have no gaps, and end with the newest step."""
+
+    patches: Tensor
+    target: Floats
+    """The scaled reference, less the straight line."""
+    line: Floats
+    """The straight line's scaled estimate."""
+    times: Floats
+    devices: Ints
+    unpaired: Tensor
+    """Patches of further windows, which have no reference."""
+    seed: int
+    for_later: bool = True
+    """False where the model will be tested amid its training data, so that the level at its end means nothing."""
+    curves: dict[str, Curve] = field(default_factory=dict)
+    """Filled in by training, by the name of each phase."""
+
+    @property
+    def shape(self) -> Shape:
+        """The shape of one example."""
+        return self.patches.shape[1], self.patches.shape[2]
+
+    def nth(self, number: int) -> Self:
+        """Return the same lesson with a seed of its own, for one of several models."""
+        return replace(self, seed=(self.seed + 7919 * number) % 2**32)
+
+    def rng(self) -> np.random.Generator:
+        """Seed Keras, and return a generator for all else that is random."""
+        keras.utils.set_random_seed(self.seed)
+        return np.random.default_rng(self.seed)
 
 
 class Family(BaseModel):
@@ -35,8 +83,6 @@ class Family(BaseModel):
     """Average history into patches that double in length with age, instead of keeping each step."""
     linear_path: bool = True
     """Without the line a model cannot follow smoke beyond its training range, so this is off only in comparisons."""
-    logarithmic: bool | None = None
-    """Learn factors instead of differences. None does so for a particle sensor, unless the straight line is off."""
     drift: float = Field(default=7.0, ge=0)
     """How freely the sensor's level may wander during the co-location. Zero takes it to be steady."""
     trust: float = Field(default=0.7, gt=0, le=1)
@@ -54,7 +100,7 @@ class Family(BaseModel):
     @property
     def adapts(self) -> bool:
         """Whether the head has weights that `adapt` trains."""
-        return type(self).amend is not Family.amend
+        return type(self).adapt is not Family.adapt
 
     @property
     def pretrains(self) -> bool:
@@ -73,31 +119,19 @@ class Family(BaseModel):
         """Return this family with other, validated, hyperparameters."""
         return type(self).model_validate(dict(self) | changes)
 
-    def suited_to(self, quantity: str | None) -> Self:
-        """Settle what depends on the pollutant."""
-        logarithmic = self.linear_path and quantity in PARTICLES if self.logarithmic is None else self.logarithmic
-        return self.varied(logarithmic=logarithmic)
-
     def fit(self, lesson: Lesson) -> Head:
         """Train a head."""
-        return logarithms.fit(self.learn, lesson) if self.logarithmic else self.learn(lesson)
+        raise NotImplementedError
 
     def adapt(self, head: keras.Model, lesson: Lesson) -> None:
         """Train a head further, in place. Here the lesson's target is what the head's estimate now lacks."""
-        self.amend(*logarithms.inside(head, lesson) if self.logarithmic else (head, lesson))
 
     def build(self, shape: Shape) -> keras.Model:
-        """Return an untrained head, into which a bundle's weights can be restored."""
-        learner = self.lay_out(shape)
-        return logarithms.build(learner) if self.logarithmic else learner
-
-    def learn(self, lesson: Lesson) -> Head:
-        """Train the family's own learner. It need not know whether its lesson is in logarithms."""
+        """Lay out an untrained head. All that `fit` learns must be in its weights, so that a bundle can restore it."""
         raise NotImplementedError
 
-    def amend(self, head: keras.Model, lesson: Lesson) -> None:
-        """Train the learner further, in place, on what its estimate lacks."""
 
-    def lay_out(self, shape: Shape) -> keras.Model:
-        """Return an untrained learner. All that `learn` finds must be in its weights."""
-        raise NotImplementedError
+def run(head: Head, patches: Tensor, dtype: type[np.floating[Any]] = np.float64) -> NDArray[Any]:
+    """Apply a head to any number of examples."""
+    size = BATCH_PATCHES // patches.shape[1]
+    return np.concatenate([np.asarray(head(patches[at : at + size]), dtype) for at in range(0, len(patches), size)])

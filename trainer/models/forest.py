@@ -6,8 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import PositiveInt
 from sklearn.ensemble import RandomForestRegressor
 
-from trainer.models.family import Family
-from trainer.models.lesson import Head, Lesson
+from trainer.models.family import Family, Head, Lesson
 
 
 class Forest(Family):
@@ -27,7 +26,7 @@ class Forest(Family):
     max_depth: PositiveInt | None = None
     max_leaf_nodes: PositiveInt | None = None
 
-    def learn(self, lesson: Lesson) -> Head:
+    def fit(self, lesson: Lesson) -> Head:
         """Grow the trees."""
         count, width = lesson.shape
         forest = RandomForestRegressor(

@@ -10,9 +10,8 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from gateway.core.arrays import Floats, Tensor
 from trainer.backend import keras
 from trainer.models.descent import descend, huber, watched
-from trainer.models.family import Family
+from trainer.models.family import Family, Head, Lesson, run
 from trainer.models.layers import contrasts
-from trainer.models.lesson import Head, Lesson, run
 from trainer.models.mlp import Mlp
 from trainer.models.remainder import filter_history
 
@@ -47,7 +46,7 @@ class Boosting(Family):
         trees = self._trees(depth, count, lesson.seed).fit(features, lesson.target)
         return lambda patches: trees.predict(run(contrasts, patches))
 
-    def learn(self, lesson: Lesson) -> Head:
+    def fit(self, lesson: Lesson) -> Head:
         """Grow the trees on what a linear filter leaves over, just as the student's teacher is."""
         rest = filter_history(lesson, self)
         trees = self.grow(rest.lesson)

@@ -1,7 +1,7 @@
 """Keras layers that several families share. All of them convert to TFLite's built-in operators."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -84,41 +84,6 @@ class Fence(Fixed):
     def call(self, patches: Any) -> Any:
         """Clip."""
         return ops.minimum(ops.maximum(patches, self.low), self.high)
-
-
-class LogSignal(Fixed):
-    """Replaces the first input by its standardised logarithm, within the bulk of the training data."""
-
-    FLOOR = 0.6
-    """In standard deviations of the signal. Within this much of its lowest value, the logarithm is nearly straight."""
-
-    def __init__(self) -> None:
-        super().__init__(name="log")
-        self.low, self.high = self.constant(), self.constant()
-        self.centre, self.scale = self.constant(), self.constant(fill=1)
-
-    @classmethod
-    def around(cls, patches: Tensor) -> Self:
-        """Fit the layer to these training examples."""
-        low, high = Fence.around(patches)[:, 0]
-        logarithm = np.log(patches[:, -1, 0].clip(low, high) - low + cls.FLOOR)
-        layer = cls()
-        layer.set_weights([low, high, logarithm.mean(), np.maximum(logarithm.std(), 1e-3)])
-        return layer
-
-    def clip(self, signal: Any) -> Any:
-        """Return the signal as far as the logarithm follows it."""
-        return ops.minimum(ops.maximum(signal, self.low), self.high)
-
-    def call(self, patches: Any) -> Any:
-        """Leave the other inputs as they are."""
-        signal = (ops.log(self.clip(patches[:, :, :1]) - self.low + self.FLOOR) - self.centre) / self.scale
-        return with_first(signal, patches)
-
-
-def with_first(column: Any, columns: Any) -> Any:
-    """Replace the first column. The converter cannot take the empty slice that a single one would leave."""
-    return ops.concatenate([column, columns[..., 1:]], axis=-1) if columns.shape[-1] > 1 else column
 
 
 def contrasts(patches: Any) -> Any:

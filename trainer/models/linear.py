@@ -3,8 +3,7 @@
 from typing import Literal
 
 from trainer.backend import keras
-from trainer.models.family import Family
-from trainer.models.lesson import Lesson, Shape
+from trainer.models.family import Family, Lesson, Shape
 
 
 class Linear(Family):
@@ -12,13 +11,12 @@ class Linear(Family):
 
     kind: Literal["linear"] = "linear"
     lookback: int | None = 1
-    logarithmic: bool | None = False
 
-    def lay_out(self, shape: Shape) -> keras.Model:
+    def build(self, shape: Shape) -> keras.Model:
         """Return a head that adds zero."""
         patches = keras.Input(shape)
         return keras.Model(patches, keras.layers.Dense(1, kernel_initializer="zeros")(patches[:, -1]))
 
-    def learn(self, lesson: Lesson) -> keras.Model:
+    def fit(self, lesson: Lesson) -> keras.Model:
         """Leave the line as it is."""
-        return self.lay_out(lesson.shape)
+        return self.build(lesson.shape)

@@ -9,9 +9,8 @@ from pydantic import Field
 from gateway.core.arrays import Ints, Tensor
 from trainer.backend import keras
 from trainer.models.descent import Schedule, descend, huber, watched
-from trainer.models.family import Family
+from trainer.models.family import Family, Lesson, Shape, run
 from trainer.models.layers import Fence, contrasts
-from trainer.models.lesson import Lesson, Shape, run
 from trainer.models.remainder import filter_history
 
 TRAINING_SPACE = {"dropout": (0.05, 0.1, 0.15), "learning_rate": (0.001, 0.003, 0.01), "batch_size": (32, 64, 128)}
@@ -53,7 +52,7 @@ class Neural(Family):
         patches: Tensor = lesson.patches[rows] * (1 + gain) + offset
         return patches
 
-    def lay_out(self, shape: Shape) -> keras.Model:
+    def build(self, shape: Shape) -> keras.Model:
         """Put the filter and the network side by side."""
         patches, given = keras.Input(shape), keras.Input(shape)
         fenced = Fence(name="fence")(patches)
@@ -63,10 +62,10 @@ class Neural(Family):
         size = keras.layers.Dense(len(self.outputs), use_bias=False, trainable=False, name="size")
         return keras.Model(patches, size(both))
 
-    def learn(self, lesson: Lesson) -> keras.Model:
+    def fit(self, lesson: Lesson) -> keras.Model:
         """Solve for the filter, then train the network on what remains."""
         lesson.rng()
-        head, remainder = self.lay_out(lesson.shape), filter_history(lesson, self)
+        head, remainder = self.build(lesson.shape), filter_history(lesson, self)
         head.get_layer("filter").set_weights(remainder.filter.as_dense())
         head.get_layer("fence").set_weights(list(remainder.fence))
         self.teach(body := head.get_layer("body"), remainder.lesson)
@@ -78,7 +77,7 @@ class Neural(Family):
         head.get_layer("size").set_weights([mixing])
         return head
 
-    def amend(self, head: keras.Model, lesson: Lesson) -> None:
+    def adapt(self, head: keras.Model, lesson: Lesson) -> None:
         """Go on training the network, gently."""
         lesson.rng()
         body, size = head.get_layer("body"), head.get_layer("size").get_weights()[0][1, 0]

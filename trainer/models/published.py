@@ -6,9 +6,8 @@ from pydantic import Field
 
 from gateway.core.manifest import Interval
 from trainer.backend import keras
-from trainer.models.family import Family
+from trainer.models.family import Family, Shape
 from trainer.models.growth import HIGHEST_HUMIDITY, growth_factor
-from trainer.models.lesson import Shape
 
 ops = keras.ops
 
@@ -36,7 +35,7 @@ class Published(Family):
         """Correct a signal in µg/m³, given the humidity in percent."""
         raise NotImplementedError
 
-    def lay_out(self, shape: Shape) -> keras.Model:
+    def build(self, shape: Shape) -> keras.Model:
         """Wrap the formula in the scaling that every model has."""
         patches = keras.Input(shape)
         pm, humidity = patches[:, -1, :1] * SIGNAL_SCALE, patches[:, -1, 1:] * HUMIDITY_SCALE + HUMIDITY_CENTRE

@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.core.arrays import Tensor
-from trainer.models.family import Family
-from trainer.models.later import ridge_for_later
+from trainer.models.family import Family, Lesson, run
 from trainer.models.layers import Fence, contrast_penalty, contrasts
-from trainer.models.lesson import Lesson, run
-from trainer.models.ridge import Line
+from trainer.models.ridge import Line, ridge_for_later
 
 HISTORY_PENALTY = 0.003
 

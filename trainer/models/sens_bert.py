@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt
 from trainer.backend import keras
 from trainer.models.descent import descend, huber, watched
 from trainer.models.encoder import Sizes, autoencoder, fill_in_spans
-from trainer.models.lesson import Lesson, run
+from trainer.models.family import Lesson, run
 from trainer.models.neural import TRAINING_SPACE, Neural, output_layer
 
 
@@ -55,9 +55,9 @@ class SensBert(Neural):
         error = ops.mean(ops.square(reconstruction - patches), axis=(1, 2))
         return ops.concatenate([keras.Model(given, x, name="calibration")(embeddings), error[:, None]], axis=1)
 
-    def amend(self, head: keras.Model, lesson: Lesson) -> None:
+    def adapt(self, head: keras.Model, lesson: Lesson) -> None:
         """Train the calibration head further, over the encoder as it is."""
-        Neural.amend(self.varied(pretraining_rounds=0, encoder=()), head, lesson)
+        Neural.adapt(self.varied(pretraining_rounds=0, encoder=()), head, lesson)
 
     def pretrain(self, model: keras.Model, lesson: Lesson) -> None:
         """Train an autoencoder on all of the lesson's windows."""
@@ -95,7 +95,6 @@ PRESETS = {
     "paper": SensBert(
         lookback=128,
         patched=False,
-        logarithmic=False,
         sizes=Sizes(hidden_dim=72, intermediate_dim=144, num_heads=4, num_repeats=4),
         gru_units=(20, 20, 10),
         dropout=0.5,

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from trainer.models.later import ridge_for_later
-from trainer.models.lesson import Lesson
-from trainer.models.ridge import Line, ridge
+from trainer.models.family import Lesson
+from trainer.models.ridge import ridge, ridge_for_later
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(1000, 1))
@@ -11,9 +10,7 @@ X = rng.normal(size=(1000, 1))
 
 def lesson(target, devices=0, **changes):
     patches, times = X[:, None].astype(np.float32), np.arange(len(X), dtype=float)
-    return Lesson(
-        patches, target, Line(np.ones(1), 0), times, np.broadcast_to(devices, len(X)), patches[:0], seed=0, **changes
-    )
+    return Lesson(patches, target, X[:, 0], times, np.broadcast_to(devices, len(X)), patches[:0], seed=0, **changes)
 
 
 def test_spikes_in_the_reference_hardly_move_the_line():
