@@ -22,12 +22,14 @@ class SensBert(Neural):
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {
         "gru_units": ((16, 16, 8), (20, 20, 10), (32, 32, 16)),
         **TRAINING_SPACE,
+        "dropout": (0.1, 0.25, 0.5),
     }
 
     kind: Literal["sens-bert"] = "sens-bert"
     sizes: Sizes = Sizes()
     gru_units: tuple[PositiveInt, PositiveInt, PositiveInt] = (16, 16, 8)
     dense_units: PositiveInt = 16
+    dropout: float = Field(default=0.4, ge=0, lt=1)
     rounds: PositiveInt = 15
     pretraining_rounds: int = Field(default=8, ge=0)
     """With zero, and no `encoder`, the encoder keeps its random weights: the control for what pre-training adds."""
