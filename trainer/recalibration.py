@@ -32,7 +32,9 @@ from trainer.updates import UPDATES, Update, fine_tuned
 from trainer.validation import Trial, examine
 
 MARGIN = 0.02
-"""An update, or a larger one, must lower the RMSE by this share to count as better."""
+"""An update must lower the old bundle's RMSE by this share to replace it."""
+CLEAR_GAIN = 0.05
+"""An update must lower a preferred one's RMSE by this share. On short folds, a smaller gain is mostly chance."""
 
 
 def recalibrate(
@@ -86,14 +88,14 @@ def is_better(outcome: Outcome) -> bool:
 def _choose(
     old: Fitted, updates: Mapping[str, Update], examples: Examples, seed: int, progress: Progress
 ) -> tuple[str, list[Trial]]:
-    """Go from the smallest update to the largest, and move on only for a clear gain."""
+    """Try the updates in order of preference, and move on only for a clear gain."""
     folds = list(forward_folds(examples.times, examples.devices, examples.paired, SHARES))
     best, least = ("", list[Trial]()), np.inf
     for number, (name, update) in enumerate(updates.items()):
         progress(f"Trying a new {name}", 0.8 * number / len(updates))
         trials = [examine([update(old, examples[fold.train], seed)], examples[fold.test], seed) for fold in folds]
         error = float(np.mean([rmse(t.estimates[t.natural, 0], t.reference[t.natural]) for t in trials]))
-        if error < (1 - MARGIN) * least:
+        if error < (1 - CLEAR_GAIN) * least:
             best, least = (name, trials), error
     return best
 

@@ -50,12 +50,12 @@ def fine_tuned(old: Fitted, examples: Examples, seed: int) -> Fitted:
 
 
 UPDATES: Mapping[str, Update] = {
-    "offset": shifted,
     "gain and offset": rescaled,
+    "offset": shifted,
     "gain, offset and covariates": tilted,
     "gain, offset and trained weights": fine_tuned,
 }
-"""From the smallest to the largest."""
+"""In order of preference. Ageing changes the gain, so that comes first."""
 
 
 def _seen(old: Fitted, examples: Examples) -> tuple[Floats, Floats, Floats]:
