@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import orjson
@@ -21,6 +22,8 @@ VECTOR_TOLERANCE = 0.02
 
 _CURE = "copy the bundle again, or export it anew"
 
+Stored = TypeVar("Stored", bound=Record)
+
 
 class _Versioned(Record):
     format_version: int
@@ -28,13 +31,17 @@ class _Versioned(Record):
 
 def read_manifest(folder: Path) -> Manifest:
     """Read a bundle's manifest without touching its model."""
-    path = folder / MANIFEST_FILE
+    return read_versioned(folder / MANIFEST_FILE, Manifest, FORMAT_VERSION, cure=_CURE)
+
+
+def read_versioned(path: Path, kind: type[Stored], version: int, *, cure: str) -> Stored:
+    """Read a JSON file that the trainer wrote. A later format is refused as such, and not as damaged."""
     try:
         document = orjson.loads(_read(path))
-        refuse_newer(path, _Versioned.read(document).format_version, FORMAT_VERSION)
-        return Manifest.read(document)
+        refuse_newer(path, _Versioned.read(document).format_version, version)
+        return kind.read(document)
     except (orjson.JSONDecodeError, InvalidError) as error:
-        raise UserError(f"{path} is damaged ({error}); {_CURE}") from None
+        raise UserError(f"{path} is damaged ({error}); {cure}") from None
 
 
 def load_bundle(folder: Path) -> Calibrator:

@@ -4,20 +4,25 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
 
 from gateway.core.arrays import Bools, Floats
+from gateway.core.records import Record
 from trainer.data.colocation import Colocation
 
 MAX_REGRESSED = 500_000
 
 
-class Baseline(BaseModel, frozen=True):
+class Baseline(Record):
     """`level + sum(weight * (input - centre))`. A bundle records it, so that new data is scored against it too."""
 
     level: float
     centres: dict[str, float]
     weights: tuple[float, ...]
+
+    def check(self) -> None:
+        """Refuse a record that has lost some of its numbers."""
+        if len(self.weights) != len(self.centres):
+            raise ValueError("weights must have one number for each of centres")
 
     @classmethod
     def fit(cls, colocation: Colocation, train: Bools) -> Self:

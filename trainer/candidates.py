@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 
 import numpy as np
-from pydantic import ValidationError
 
 from gateway.core.arrays import Bools
-from gateway.core.errors import UserError
+from gateway.core.errors import InvalidError, UserError
 from trainer.data.colocation import Colocation
-from trainer.mistakes import first_mistake
 from trainer.models.catalog import CANDIDATES, FAMILIES
 from trainer.models.family import Family
 from trainer.models.sens_bert import PRESETS, SensBert
@@ -23,14 +21,14 @@ LEAST_STEPS_FOR_HEAD = 100
 def family_of(recipe: Recipe) -> Family:
     """Return the one family that a recipe names, with its settings."""
     family = PRESETS[recipe.preset] if recipe.preset else FAMILIES[recipe.kind]
-    known = sorted(set(family.model_dump()) - {"kind"})
+    known = sorted(family.settings.keys() - {"kind"})
     if unknown := sorted(set(recipe.settings) - set(known)):
         raise UserError(f"--set {unknown[0]}: {recipe.kind} has no such setting; it has {', '.join(known)}")
     window = {"lookback": recipe.window} if recipe.window and family.lookback != 1 else {}
     try:
-        return family.varied(**window | dict(recipe.settings))
-    except ValidationError as error:
-        raise UserError(f"--set {first_mistake(error)}") from None
+        return family.replace(**window | dict(recipe.settings))
+    except InvalidError as error:
+        raise UserError(f"--set {error}") from None
 
 
 def count_steps(colocation: Colocation, paired: Bools, step: float) -> int:
@@ -56,7 +54,7 @@ def candidates_for(recipe: Recipe, colocation: Colocation, steps: int, notes: li
         notes.append(f"Chose linear: only {shortage}.")
         return {"linear": FAMILIES["linear"]}
     if recipe.kind == "auto":
-        return {name: family.varied(lookback=recipe.window) for name, family in CANDIDATES.items()}
+        return {name: family.replace(lookback=recipe.window) for name, family in CANDIDATES.items()}
 
     family = family_of(recipe)
     if recipe.encoder and isinstance(family, SensBert):

@@ -1,16 +1,16 @@
 """Score a finished bundle on new co-location data. This needs no TensorFlow."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
 from gateway.bundle import MANIFEST_FILE, MODEL_FILE
 from gateway.core.arrays import Bools
 from gateway.core.calibrator import Calibrator
-from gateway.core.errors import UserError
+from gateway.core.errors import InvalidError, UserError
 from gateway.core.manifest import Manifest
 from gateway.core.spelling import counted
 from trainer.baseline import Baseline
@@ -66,12 +66,9 @@ def _baseline(bundle: Path, manifest: Manifest) -> Baseline | None:
     """Return the regression on the training data. A published formula had none."""
     if (record := manifest.training.get("baseline")) is None:
         return None
-    try:
-        baseline = Baseline.model_validate(record)
-        if len(baseline.weights) == len(baseline.centres) and baseline.centres.keys() <= set(manifest.names):
+    with suppress(InvalidError):
+        if (baseline := Baseline.read(record)).centres.keys() <= set(manifest.names):
             return baseline
-    except ValidationError:
-        pass
     raise UserError(
         f"{bundle / MANIFEST_FILE} is damaged (training.baseline); copy the bundle again, or export it anew"
     )

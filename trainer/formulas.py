@@ -52,5 +52,5 @@ def put_to_test(outcome: Outcome, colocation: Colocation) -> Outcome:
     paired = paired_rows(colocation)
     count_steps(colocation, paired, colocation.step)
     held_back = hold_up(outcome.package.calibrator, colocation, forward(colocation.seconds, paired, TRAINING_SHARE))
-    record = {"baseline": Baseline.fit(colocation, paired).model_dump(mode="json")}
+    record = {"baseline": Baseline.fit(colocation, paired).given}
     return Outcome(outcome.package.noting(record, scores=score(held_back)), colocation, held_back, notes=outcome.notes)

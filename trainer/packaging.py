@@ -63,7 +63,7 @@ def package(
         non_negative=quantity not in SIGNED,
         interval=interval,
         provenance=Provenance(),
-        training={"family": fitted.family.model_dump(mode="json"), "weights_sha256": digest(weights)},
+        training={"family": fitted.family.settings, "weights_sha256": digest(weights)},
     )
     bare = Package(manifest, model, weights)
     by_signal = np.argsort(sample[:, -1, 0])[np.linspace(0, len(sample) - 1, VECTORS).astype(int)]

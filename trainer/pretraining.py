@@ -6,18 +6,17 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
 
-from gateway.core.errors import UserError, refuse_newer
+from gateway.bundle import read_versioned
+from gateway.core.errors import UserError
 from gateway.core.manifest import Provenance
+from gateway.core.records import Record
 from trainer.backend import keras
 from trainer.bundles import ENCODER_FILE, ENCODER_VERSION, WEIGHTS_FILE, digest, pack, read_weights, write_bundle
 from trainer.data.colocation import Colocation
 from trainer.examples import gather
 from trainer.frame import measure_frame, window_steps
-from trainer.mistakes import first_mistake
 from trainer.models.encoder import Sizes, autoencoder, fill_in_spans
-from trainer.models.family import Curve
 from trainer.models.layers import Fence
 from trainer.models.sens_bert import SensBert
 from trainer.packaging import provenance
@@ -26,13 +25,10 @@ from trainer.screening import faulty
 LEAST_READINGS = 200
 
 
-class _Versioned(BaseModel):
-    format_version: int = ENCODER_VERSION
-
-
-class Description(_Versioned):
+class Description(Record):
     """`encoder.json`."""
 
+    format_version: int = ENCODER_VERSION
     inputs: tuple[str, ...]
     step: float
     lookback: int
@@ -40,7 +36,8 @@ class Description(_Versioned):
     sizes: Sizes
     weights_sha256: str
     provenance: Provenance
-    curve: Curve
+    losses: tuple[float, ...]
+    """On held-back spans, after each round of training."""
 
 
 @dataclass(frozen=True)
@@ -56,18 +53,12 @@ class Encoder:
         path = folder / ENCODER_FILE
         if not path.is_file():
             raise UserError(f"{folder} holds no {ENCODER_FILE}; name a folder that `trainer pretrain` wrote")
-        content = path.read_bytes()
-        try:
-            refuse_newer(path, _Versioned.model_validate_json(content).format_version, ENCODER_VERSION)
-            description = Description.model_validate_json(content)
-        except ValidationError as error:
-            raise UserError(f"{path} is damaged ({first_mistake(error)}); run `trainer pretrain` again") from None
+        description = read_versioned(path, Description, ENCODER_VERSION, cure="run `trainer pretrain` again")
         return cls(description, read_weights(folder, description.weights_sha256))
 
     def save(self, folder: Path) -> None:
         """Write the description and the weights."""
-        description = self.description.model_dump_json(indent=1).encode()
-        write_bundle(folder, {ENCODER_FILE: description, WEIGHTS_FILE: pack(self.weights)})
+        write_bundle(folder, {ENCODER_FILE: self.description.to_json(), WEIGHTS_FILE: pack(self.weights)})
 
     def fitting(self, family: SensBert, inputs: Sequence[str] | None = None) -> SensBert:
         """Return the family that fine-tunes from this encoder. Covariates are matched by name, and then by order."""
@@ -82,7 +73,7 @@ class Encoder:
         order = [0, *(own.inputs.index(name if name in own.inputs[1:] else next(spare)) for name in inputs[1:])]
         projection, *inner, prediction, bias = self.weights
         weights = (projection[order], *inner, prediction[:, order], bias[order])
-        return family.varied(encoder=weights, lookback=own.lookback, patched=own.patched, sizes=own.sizes)
+        return family.replace(encoder=weights, lookback=own.lookback, patched=own.patched, sizes=own.sizes)
 
 
 def pretrain(colocation: Colocation, family: SensBert, seed: int = 0, step: float | None = None) -> Encoder:
@@ -108,6 +99,6 @@ def pretrain(colocation: Colocation, family: SensBert, seed: int = 0, step: floa
         sizes=family.sizes,
         weights_sha256=digest(pack(model.get_weights())),
         provenance=provenance(colocation),
-        curve=curve,
+        losses=tuple(curve.validation),
     )
     return Encoder(description, model.get_weights())

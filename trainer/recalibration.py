@@ -72,7 +72,7 @@ def recalibrate(
         "recalibrated": {"from": manifest.model_id, "update": name},
         "seed": seed,
         "quantization": converted.quantization,
-        "baseline": Baseline.fit(colocation, paired).model_dump(mode="json"),
+        "baseline": Baseline.fit(colocation, paired).given,
         "notes": [*notes, *converted.notes],
     }
     done = done.noting(record, scores=found, provenance=_provenance(manifest, colocation))

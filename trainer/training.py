@@ -78,7 +78,7 @@ def train(colocation: Colocation, recipe: Recipe, progress: Progress = unseen) -
         "outliers": recipe.outliers,
         "candidates": choice.evidence,
         "quantization": converted.quantization,
-        "baseline": Baseline.fit(colocation, paired).model_dump(mode="json"),
+        "baseline": Baseline.fit(colocation, paired).given,
         "notes": notes,
     }
     done = packed(final, converted.content, [*choice.errors, examine([twin], later, seed).errors([1])])

@@ -50,10 +50,10 @@ def tune(
     splits = [splits[number] for number in rng.permutation(len(splits))]
     best, first, errors, tried = dict[str, object](), 0.0, np.empty(0), 0
     for changes in _grid(family, examples, fixed, rng):
-        candidate, found = family.varied(**changes), list[float]()
+        candidate, found = family.replace(**changes), list[float]()
         for split in splits:
             if (spent := clock() - started) >= seconds:
-                return Tuned(family.varied(**best), best, tried, _gain(errors, first))
+                return Tuned(family.replace(**best), best, tried, _gain(errors, first))
             progress(f"Tuning: setting {tried + 1}", spent / seconds)
             found.append(_log_error(candidate, examples, split, seed))
             if tried and np.mean(found - errors[: len(found)]) > HOPELESS / np.sqrt(len(found)):
@@ -63,7 +63,7 @@ def tune(
                 best, errors = changes, np.array(found)
             first = first if tried else float(errors.mean())
         tried += 1
-    return Tuned(family.varied(**best), best, tried, _gain(errors, first))
+    return Tuned(family.replace(**best), best, tried, _gain(errors, first))
 
 
 def _grid(
@@ -75,7 +75,7 @@ def _grid(
     points = list(itertools.product(*space.values()))
     for number in rng.permutation(len(points)):
         changes = {name: v for name, v in zip(space, points[number], strict=True) if v != getattr(family, name)}
-        if changes and window_steps(family.varied(**changes), examples.step) <= examples.means.shape[1]:
+        if changes and window_steps(family.replace(**changes), examples.step) <= examples.means.shape[1]:
             yield changes
 
 

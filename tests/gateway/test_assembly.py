@@ -163,6 +163,6 @@ from gateway.cli import main
 main(["--help"], standalone_mode=False)
 light = "numpy" not in sys.modules
 main(["check", "--config", {str(config)!r}], standalone_mode=False)
-print(json.dumps([light, sorted({{"tensorflow", "keras", "pandas", "sklearn", "pydantic"}} & set(sys.modules))]))"""
+print(json.dumps([light, sorted({{"tensorflow", "keras", "pandas", "sklearn"}} & set(sys.modules))]))"""
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert json.loads(output.splitlines()[-1]) == [True, []]

@@ -22,7 +22,7 @@ from trainer.validation import examples_for
 
 @cache
 def trained():
-    family = FAMILIES["cnn"].varied(lookback=8, rounds=3, filters=[48, 48])
+    family = FAMILIES["cnn"].replace(lookback=8, rounds=3, filters=[48, 48])
     examples = examples_for(family, simulated(), np.ones(len(simulated().table), bool), seed=0)
     return fit(family, examples, seed=0), examples
 

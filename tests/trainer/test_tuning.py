@@ -8,7 +8,7 @@ from trainer.models.catalog import FAMILIES
 from trainer.tuning import tune
 from trainer.validation import examples_for
 
-STIFF = FAMILIES["kernel"].varied(lookback=2, num_features=32, penalty=100)
+STIFF = FAMILIES["kernel"].replace(lookback=2, num_features=32, penalty=100)
 
 
 def tuned(fits, **options):
@@ -19,7 +19,7 @@ def tuned(fits, **options):
 
 def test_it_finds_a_better_setting_and_leaves_fixed_ones_alone():
     found = tuned(12, fixed={"sharpness", "log_signal"})
-    assert found.family == STIFF.varied(**found.changes)
+    assert found.family == STIFF.replace(**found.changes)
     assert found.family.penalty < 1
     assert found.gain > 0.02
     assert not {"sharpness", "log_signal"} & set(found.changes)
@@ -32,4 +32,4 @@ def test_a_setting_that_the_budget_cut_short_cannot_win():
 @pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
 def test_every_value_in_a_search_space_is_valid(family):
     for name, values in family.search_space.items():
-        assert [getattr(family.varied(**{name: value}), name) for value in values] == list(values)
+        assert [getattr(family.replace(**{name: value}), name) for value in values] == list(values)

@@ -41,6 +41,6 @@ def pretrain(request: DataRequest, out: Path, **options: Any) -> None:
         assert isinstance(family, SensBert)
         encoder = pretraining.pretrain(colocation, family, recipe.seed, recipe.step)
     encoder.save(out)
-    losses = encoder.description.curve.validation
+    losses = encoder.description.losses
     click.echo(f"The error on masked spans fell from {losses[0]:.3f} to {min(losses):.3f} of an input's variance.")
     click.echo(f"Wrote the encoder to {out}. Fine-tune it with `trainer export --encoder {out}`.")

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from pydantic import SerializeAsAny
-
 from trainer.backend import keras
 from trainer.models.family import Family, Head, Lesson, Shape
 
@@ -13,13 +11,13 @@ class Blend(Family):
     """Weights that sum to less than one shrink the estimate towards the straight line."""
 
     kind: Literal["blend"] = "blend"
-    members: tuple[SerializeAsAny[Family], ...]
+    members: tuple[Family, ...]
     weights: tuple[float, ...]
 
     @classmethod
     def of(cls, members: Sequence[Family], weights: Sequence[float]) -> Self:
         """Blend families that see the same patches."""
-        shared = members[0].model_dump(include={"lookback", "patched", "linear_path"})
+        shared = {name: getattr(members[0], name) for name in ("lookback", "patched", "linear_path")}
         return cls(members=tuple(members), weights=tuple(weights), **shared)
 
     @classmethod

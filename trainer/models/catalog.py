@@ -28,7 +28,7 @@ CANDIDATES: Mapping[str, Family] = {
 
 
 def restore(record: Any) -> Family:
-    """Undo `model_dump`."""
+    """Undo `Family.settings`."""
     if record["kind"] == "blend":
         return Blend.of([restore(member) for member in record["members"]], record["weights"])
-    return FAMILIES[record["kind"]].varied(**record)
+    return FAMILIES[record["kind"]].replace(**record)

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
-from pydantic import PositiveInt
-
 from trainer.backend import keras
 from trainer.models.neural import TRAINING_SPACE, Neural, output_layer
+from trainer.models.ranges import Count, Width, Widths
 
 
 class Cnn(Neural):
@@ -23,10 +22,10 @@ class Cnn(Neural):
     }
 
     kind: Literal["cnn"] = "cnn"
-    filters: tuple[PositiveInt, ...] = (24, 24)
-    kernel_size: PositiveInt = 3
-    pool_size: PositiveInt = 2
-    dense_units: PositiveInt = 32
+    filters: Widths = (24, 24)
+    kernel_size: Count = 3
+    pool_size: Count = 2
+    dense_units: Width = 32
     activation: Literal["relu", "tanh"] = "relu"
 
     def body(self, patches: Any) -> Any:

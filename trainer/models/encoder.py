@@ -5,15 +5,17 @@ from which it takes its method.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from voluptuous import Range
 
 from gateway.core.arrays import Bools, Floats, Ints, Tensor
+from gateway.core.records import Record
 from trainer.backend import keras, tf
 from trainer.models.descent import Schedule, descend, watched
 from trainer.models.family import Curve, Shape
+from trainer.models.ranges import Count, Width
 
 layers, ops = keras.layers, keras.ops
 
@@ -24,23 +26,22 @@ INTACT_SHARE = 0.2
 """Windows that are scored on their spans without being blanked, since no window is blanked in service."""
 
 
-class Sizes(BaseModel):
+class Sizes(Record):
     """The encoder's dimensions."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    refuses_unknown_keys = True
 
-    hidden_dim: int = Field(default=24, ge=1, le=1024)
-    intermediate_dim: int = Field(default=48, ge=1, le=4096)
-    num_heads: int = Field(default=2, ge=1)
-    num_repeats: int = Field(default=2, ge=1, le=32)
+    hidden_dim: Annotated[int, Range(1, 1024)] = 24
+    intermediate_dim: Width = 48
+    num_heads: Count = 2
+    num_repeats: Annotated[int, Range(1, 32)] = 2
 
-    @model_validator(mode="after")
-    def _heads_divide(self) -> "Sizes":
+    def check(self) -> None:
+        """Refuse heads of unequal size."""
         if self.hidden_dim % self.num_heads:
             raise ValueError(
                 f"num_heads must divide hidden_dim, and {self.num_heads} does not divide {self.hidden_dim}"
             )
-        return self
 
 
 class Positions(layers.Layer):  # type: ignore[misc,name-defined]

@@ -5,16 +5,18 @@ from the window's patches. A family supplies only the head. Scaling, gaps and ex
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from voluptuous import Range
 
 from gateway.core.arrays import Floats, Ints, Tensor
-from gateway.core.manifest import MAX_WINDOW
+from gateway.core.manifest import NonNegative
+from gateway.core.records import Record
 from trainer.backend import keras
+from trainer.models.ranges import Lookback
 
 Shape = tuple[int, int]
 """Patches by inputs."""
@@ -68,24 +70,24 @@ class Lesson:
         return np.random.default_rng(self.seed)
 
 
-class Family(BaseModel):
+class Family(Record):
     """A kind of model. The fields are its hyperparameters."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    refuses_unknown_keys = True
 
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {}
     """The values that tuning may try for each field."""
 
     kind: str
-    lookback: int | None = Field(default=None, ge=1, le=MAX_WINDOW)
+    lookback: Lookback = None
     """Steps of history, the newest included. None picks by the length of a step."""
     patched: bool = True
     """Average history into patches that double in length with age, instead of keeping each step."""
     linear_path: bool = True
     """Without the line a model cannot follow smoke beyond its training range, so this is off only in comparisons."""
-    drift: float = Field(default=7.0, ge=0)
+    drift: NonNegative = 7.0
     """How freely the sensor's level may wander during the co-location. Zero takes it to be steady."""
-    trust: float = Field(default=0.7, gt=0, le=1)
+    trust: Annotated[float, Range(0, 1, min_included=False)] = 0.7
     """The share of a network's or of trees' correction that is applied, since later data bears out only part of it."""
 
     def is_wary(self, lesson: Lesson) -> bool:
@@ -115,9 +117,10 @@ class Family(BaseModel):
             spans.append(min(covered, lookback - covered) if self.patched else 1)
         return tuple(reversed(spans))
 
-    def varied(self, **changes: object) -> Self:
-        """Return this family with other, validated, hyperparameters."""
-        return type(self).model_validate(dict(self) | changes)
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The kind and the hyperparameters, as a bundle records them. An encoder is among its weights instead."""
+        return asdict(self, dict_factory=lambda pairs: {name: value for name, value in pairs if name != "encoder"})
 
     def fit(self, lesson: Lesson) -> Head:
         """Train a head."""

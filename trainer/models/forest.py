@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal
 
-from pydantic import PositiveInt
 from sklearn.ensemble import RandomForestRegressor
 
 from trainer.models.family import Family, Head, Lesson
+from trainer.models.ranges import Count, Lookback
 
 
 class Forest(Family):
@@ -19,12 +19,12 @@ class Forest(Family):
     }
 
     kind: Literal["forest"] = "forest"
-    lookback: int | None = 1
+    lookback: Lookback = 1
     patched: bool = False
     linear_path: bool = False
-    num_trees: PositiveInt = 100
-    max_depth: PositiveInt | None = None
-    max_leaf_nodes: PositiveInt | None = None
+    num_trees: Count = 100
+    max_depth: Count | None = None
+    max_leaf_nodes: Count | None = None
 
     def fit(self, lesson: Lesson) -> Head:
         """Grow the trees."""

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import PositiveInt
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from gateway.core.arrays import Floats, Tensor
@@ -13,6 +12,7 @@ from trainer.models.descent import descend, huber, watched
 from trainer.models.family import Family, Head, Lesson, run
 from trainer.models.layers import contrasts
 from trainer.models.mlp import Mlp
+from trainer.models.ranges import Count, Counts, Dropout
 from trainer.models.remainder import filter_history
 
 MAX_TREES = 150
@@ -31,8 +31,8 @@ class Boosting(Family):
     }
 
     kind: Literal["boosting"] = "boosting"
-    depths: tuple[PositiveInt, ...] = (3, 5)
-    min_samples_leaf: PositiveInt = 40
+    depths: Counts = (3, 5)
+    min_samples_leaf: Count = 40
 
     def grow(self, lesson: Lesson) -> Head:
         """Tune the trees, and grow them on every example."""
@@ -75,14 +75,14 @@ class Distilled(Mlp):
     search_space: ClassVar[Mapping[str, Sequence[object]]] = Boosting.search_space
 
     kind: Literal["gbr"] = "gbr"  # type: ignore[assignment]
-    dropout: float = 0
-    depths: tuple[PositiveInt, ...] = Boosting().depths
-    min_samples_leaf: PositiveInt = Boosting().min_samples_leaf
+    dropout: Dropout = 0
+    depths: Counts = Boosting().depths
+    min_samples_leaf: Count = Boosting().min_samples_leaf
 
     @property
     def teacher(self) -> Boosting:
         """The trees that this network imitates."""
-        return Boosting(**self.model_dump(include=set(Boosting.model_fields) - {"kind"}))
+        return Boosting(**{name: self.settings[name] for name in Boosting().settings.keys() - {"kind"}})
 
     def teach(self, body: keras.Model, lesson: Lesson) -> None:
         """Grow the teacher, and imitate it."""

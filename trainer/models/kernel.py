@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
 
 from gateway.core.arrays import Floats
+from gateway.core.manifest import NonNegative, Positive
 from trainer.backend import keras
 from trainer.models.family import Family, Lesson, Shape, run
 from trainer.models.layers import Fence, Fixed, contrast_penalty, contrasts
+from trainer.models.ranges import Width
 from trainer.models.remainder import HISTORY_PENALTY
 from trainer.models.ridge import ridge, ridge_for_later
 
@@ -38,16 +39,16 @@ class Kernel(Family):
     }
 
     kind: Literal["kernel"] = "kernel"
-    num_features: int = Field(default=192, ge=1, le=4096)
-    sharpness: float = Field(default=0.5, gt=0)
+    num_features: Width = 192
+    sharpness: Positive = 0.5
     """The inverse of the kernel's length scale, in standard deviations."""
-    penalty: float = Field(default=0.005, gt=0)
-    history_penalty: float = Field(default=HISTORY_PENALTY, gt=0)
+    penalty: Positive = 0.005
+    history_penalty: Positive = HISTORY_PENALTY
     log_signal: bool = True
     """Let the surface see the signal's logarithm, which resolves clean air as finely as episodes."""
-    curve: float = Field(default=50.0, ge=0)
+    curve: NonNegative = 50.0
     """How freely the linear estimate may be bent, as by a sensor that saturates or answers to a logarithm."""
-    interactions: float = Field(default=0.0, ge=0)
+    interactions: NonNegative = 0.0
     """How freely each input, such as humidity, may change the gain of the linear estimate."""
 
     def build(self, shape: Shape) -> keras.Model:

@@ -4,13 +4,14 @@ from typing import Literal
 
 from trainer.backend import keras
 from trainer.models.family import Family, Lesson, Shape
+from trainer.models.ranges import Lookback
 
 
 class Linear(Family):
     """The field's usual calibration, fitted with a robust loss."""
 
     kind: Literal["linear"] = "linear"
-    lookback: int | None = 1
+    lookback: Lookback = 1
 
     def build(self, shape: Shape) -> keras.Model:
         """Return a head that adds zero."""

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
-from pydantic import PositiveInt
-
 from trainer.backend import keras
 from trainer.models.neural import TRAINING_SPACE, Neural, output_layer
+from trainer.models.ranges import Widths
 
 
 class Lstm(Neural):
@@ -20,7 +19,7 @@ class Lstm(Neural):
     }
 
     kind: Literal["lstm"] = "lstm"
-    units: tuple[PositiveInt, ...] = (32,)
+    units: Widths = (32,)
     activation: Literal["relu", "tanh"] = "tanh"
 
     def body(self, patches: Any) -> Any:

@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
-from pydantic import PositiveInt
-
 from trainer.backend import keras
 from trainer.models.layers import contrasts
 from trainer.models.neural import TRAINING_SPACE, Neural, output_layer
+from trainer.models.ranges import Widths
 
 
 class Mlp(Neural):
@@ -20,7 +19,7 @@ class Mlp(Neural):
     }
 
     kind: Literal["mlp"] = "mlp"
-    units: tuple[PositiveInt, ...] = (64, 32)
+    units: Widths = (64, 32)
     activation: Literal["relu", "tanh"] = "relu"
 
     def body(self, patches: Any) -> Any:

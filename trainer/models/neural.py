@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from gateway.core.arrays import Ints, Tensor
+from gateway.core.manifest import NonNegative, Positive
 from trainer.backend import keras
 from trainer.models.descent import Schedule, descend, huber, watched
 from trainer.models.family import Family, Lesson, Shape, run
 from trainer.models.layers import Fence, contrasts
+from trainer.models.ranges import Count, Dropout
 from trainer.models.remainder import filter_history
 
 TRAINING_SPACE = {"dropout": (0.05, 0.1, 0.15), "learning_rate": (0.001, 0.003, 0.01), "batch_size": (32, 64, 128)}
@@ -19,12 +20,12 @@ TRAINING_SPACE = {"dropout": (0.05, 0.1, 0.15), "learning_rate": (0.001, 0.003, 
 class Neural(Family):
     """A subclass lays out `body`, and may change how `teach` trains it."""
 
-    dropout: float = Field(default=0.1, ge=0, lt=1)
-    learning_rate: float = Field(default=0.003, gt=0)
-    batch_size: int = Field(default=128, ge=1)
-    jitter: float = Field(default=0.2, ge=0)
+    dropout: Dropout = 0.1
+    learning_rate: Positive = 0.003
+    batch_size: Count = 128
+    jitter: NonNegative = 0.2
     """Each input of a training window gets a random gain and offset of this size, as another unit's would have."""
-    rounds: int = Field(default=30, ge=1)
+    rounds: Count = 30
     """At most this many rounds of 50 batches."""
 
     @property
@@ -83,7 +84,7 @@ class Neural(Family):
         body, size = head.get_layer("body"), head.get_layer("size").get_weights()[0][1, 0]
         patches = lesson.patches.clip(*head.get_layer("fence").get_weights())
         rest = replace(lesson, patches=patches, target=run(body, patches)[:, 0] + lesson.target / size)
-        self.varied(learning_rate=self.learning_rate / 3).teach(body, rest)
+        self.replace(learning_rate=self.learning_rate / 3).teach(body, rest)
 
 
 def output_layer() -> keras.layers.Layer:

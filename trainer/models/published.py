@@ -1,13 +1,14 @@
 """Published humidity corrections for Plantower particle sensors, which need no co-location."""
 
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from voluptuous import Range
 
 from gateway.core.manifest import Interval
 from trainer.backend import keras
 from trainer.models.family import Family, Shape
 from trainer.models.growth import HIGHEST_HUMIDITY, growth_factor
+from trainer.models.ranges import Lookback
 
 ops = keras.ops
 
@@ -28,7 +29,7 @@ class Published(Family):
     interval: ClassVar[Interval] = Interval(base=3, relative=0.3, distance=2, missing=0.5)
     """Assumed, not measured: Barkjohn's daily RMSE of 3 µg/m³, and the US EPA's target of 30%."""
 
-    lookback: int | None = 1
+    lookback: Lookback = 1
     linear_path: bool = False
 
     def formula(self, pm: Any, humidity: Any) -> Any:
@@ -79,7 +80,7 @@ class KappaKohler(Published):
     interval: ClassVar[Interval] = Interval(base=4, relative=0.5, distance=2, missing=0.5)
 
     kind: Literal["kappa-kohler"] = "kappa-kohler"
-    kappa: float = Field(default=0.4, gt=0, le=1.5)
+    kappa: Annotated[float, Range(0, 1.5, min_included=False)] = 0.4
 
     def formula(self, pm: Any, humidity: Any) -> Any:
         """Return the dry mass."""

@@ -1,16 +1,18 @@
 """Sens-BERT: an encoder pre-trained without a reference, then frozen under a recurrent calibration head."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from dataclasses import field
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from voluptuous import Length, Range
 
 from trainer.backend import keras
 from trainer.models.descent import descend, huber, watched
 from trainer.models.encoder import Sizes, autoencoder, fill_in_spans
 from trainer.models.family import Lesson, run
 from trainer.models.neural import TRAINING_SPACE, Neural, output_layer
+from trainer.models.ranges import Count, Dropout, Width, Widths
 
 
 class SensBert(Neural):
@@ -27,13 +29,13 @@ class SensBert(Neural):
 
     kind: Literal["sens-bert"] = "sens-bert"
     sizes: Sizes = Sizes()
-    gru_units: tuple[PositiveInt, PositiveInt, PositiveInt] = (16, 16, 8)
-    dense_units: PositiveInt = 16
-    dropout: float = Field(default=0.4, ge=0, lt=1)
-    rounds: PositiveInt = 15
-    pretraining_rounds: int = Field(default=8, ge=0)
+    gru_units: Annotated[Widths, Length(3, 3)] = (16, 16, 8)
+    dense_units: Width = 16
+    dropout: Dropout = 0.4
+    rounds: Count = 15
+    pretraining_rounds: Annotated[int, Range(0)] = 8
     """With zero, and no `encoder`, the encoder keeps its random weights: the control for what pre-training adds."""
-    encoder: tuple[Any, ...] = Field(default=(), exclude=True, repr=False)
+    encoder: tuple[Any, ...] = field(default=(), repr=False)
     """The weights of an encoder from `trainer pretrain`, which then replace pre-training."""
 
     @property
@@ -59,7 +61,7 @@ class SensBert(Neural):
 
     def adapt(self, head: keras.Model, lesson: Lesson) -> None:
         """Train the calibration head further, over the encoder as it is."""
-        Neural.adapt(self.varied(pretraining_rounds=0, encoder=()), head, lesson)
+        Neural.adapt(self.replace(pretraining_rounds=0, encoder=()), head, lesson)
 
     def pretrain(self, model: keras.Model, lesson: Lesson) -> None:
         """Train an autoencoder on all of the lesson's windows."""

@@ -67,7 +67,7 @@ def test_a_formula_takes_settings_and_is_scored_on_data(tmp_path):
         ("--model forest", "one of auto, linear"),
         ("--set dropout=0.2", "--set needs one kind"),
         ("--model cnn --set depth=2", "cnn has no such setting; it has activation"),
-        ("--model cnn --set dropout=2", "--set dropout: Input should be less than 1"),
+        ("--model cnn --set dropout=2", "--set dropout: value must be lower than 1"),
         ("--model cnn --preset paper", "are for --model sens-bert"),
         ("--tune", "name another model"),
         ("--window 0", "window"),

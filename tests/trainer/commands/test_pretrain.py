@@ -22,7 +22,7 @@ def folder(tmp_path_factory):
 
 
 def test_an_encoder_learns_from_readings_alone(folder):
-    losses = Encoder.load(folder).description.curve.validation
+    losses = Encoder.load(folder).description.losses
     assert losses[-1] < min(losses[0], 0.3)
 
 
