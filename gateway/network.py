@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from math import ceil
 
 import numpy as np
 
@@ -97,7 +98,7 @@ class Network:
     def _calibrate(self) -> None:
         for fleet in list(self._entries):
             entries = self._entries.pop(fleet)
-            found = [results for part in parts(len(entries), BATCH_ROWS) for results in fleet.process(entries[part])]
+            found = [results for batch in _batches(entries) for results in fleet.process(batch)]
             self._results += [(fleet, results) for results in found]
             for results in found:
                 self._tally(fleet.name, results)
@@ -121,3 +122,9 @@ class Network:
     def _reject(self, sensor: str, reason: str, count: int, detail: str) -> None:
         self._health.rejected[sensor, reason] += count
         self._health.warn(log, f"{sensor} {reason}", "%s: %s (%s)", sensor, detail, reason)
+
+
+def _batches(entries: list[Entry]) -> list[list[Entry]]:
+    """Cut evenly, near `BATCH_ROWS`. A message of many readings overshoots it, and a rest would cost a whole batch."""
+    count = max(round(len(entries) / BATCH_ROWS), 1)
+    return [entries[part] for part in parts(len(entries), ceil(len(entries) / count))]
