@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import click
+
 from gateway.core.errors import UserError
 from trainer.data.files import parquet, workbook
 from trainer.data.files.delimited import open_delimited
@@ -93,6 +95,8 @@ def _expand(given: Path) -> Iterator[tuple[Path, str | None]]:
 
 
 def _open(path: Path, files: Files) -> list[Sheet]:
+    if Path(readable := click.format_filename(path)).parts[-2:] != path.parts[-2:]:  # they may name its device
+        raise UserError(f"{readable} has a name that is not UTF-8; rename it")
     if not path.stat().st_size:
         raise UserError(f"{path} is empty; export it again, or remove it")
     if path.suffix.lower() == ".zip":

@@ -163,6 +163,11 @@ def test_a_bad_file_gets_a_clear_error(tmp_path, name, content, message):
         read(save(tmp_path / name, content))
 
 
+def test_a_name_that_no_manifest_could_hold(tmp_path):
+    with pytest.raises(UserError, match="k\ufffdln.csv has a name that is not UTF-8"):
+        read(save(tmp_path / "k\udcf6ln.csv", CLEAN))
+
+
 @pytest.mark.parametrize(("name", "message"), [("a.csv", "does not exist"), ("*.csv", "matches no"), (".", "holds")])
 def test_a_wrong_path(tmp_path, name, message):
     with pytest.raises(UserError, match=message):
