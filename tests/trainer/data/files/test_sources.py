@@ -164,7 +164,7 @@ def test_a_bad_file_gets_a_clear_error(tmp_path, name, content, message):
 
 
 def test_a_name_that_no_manifest_could_hold(tmp_path):
-    with pytest.raises(UserError, match="k\ufffdln.csv has a name that is not UTF-8"):
+    with pytest.raises(UserError, match=r"k\ufffdln\.csv has a name that is not UTF-8"):
         read(save(tmp_path / "k\udcf6ln.csv", CLEAN))
 
 
