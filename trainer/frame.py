@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from gateway.core.arrays import Floats, Tensor
+from gateway.core.arrays import Floats, Tensor, parts
 from gateway.core.features import Features
 from gateway.core.manifest import Variable, Windowing
 from gateway.core.units import PARTICLES
@@ -53,8 +53,8 @@ class Frame:
     def see(self, means: Tensor) -> tuple[Floats, Tensor]:
         """Return the scaled newest step and the patches of each window."""
         features, means = Features(self.windowing), means[:, -self.windowing.window :]
-        parts = [self.split(features.tensor(means[at : at + BATCH])) for at in range(0, len(means), BATCH)]
-        current, patches = (np.concatenate(part) for part in zip(*parts, strict=True))
+        seen = [self.split(features.tensor(means[part])) for part in parts(len(means), BATCH)]
+        current, patches = map(np.concatenate, zip(*seen, strict=True))
         return current.astype(np.float64), patches
 
     def scaled(self, reference: Floats) -> Floats:

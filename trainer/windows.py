@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from gateway.core.arrays import Bools, Ints
+from gateway.core.arrays import Bools, Ints, parts
 from gateway.core.readings import Batch
 from gateway.core.rings import Rings, Windows
 from gateway.core.state import State
@@ -28,9 +28,8 @@ def walk(
     size = max(CHUNK_VALUES // (max(window, 16) * len(inputs)), 1)
     columns = [table[name].to_numpy() for name in inputs]
     devices, times = slots(table), epoch_seconds(table)
-    for start in range(0, len(table), size):
-        rows = slice(start, start + size)
+    for rows in parts(len(table), size):
         values = np.stack([column[rows] for column in columns], axis=1, dtype=np.float64)
         windows = rings.push(Batch(devices[rows], times[rows], values), wanted[rows])
         if len(windows.means):
-            yield start + np.flatnonzero(wanted[rows]), windows
+            yield rows.start + np.flatnonzero(wanted[rows]), windows

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from voluptuous import Range
 
-from gateway.core.arrays import Floats, Ints, Tensor
+from gateway.core.arrays import Floats, Ints, Tensor, parts
 from gateway.core.manifest import NonNegative
 from gateway.core.records import Record
 from trainer.backend import keras
@@ -137,4 +137,4 @@ class Family(Record):
 def run(head: Head, patches: Tensor, dtype: type[np.floating[Any]] = np.float64) -> NDArray[Any]:
     """Apply a head to any number of examples."""
     size = BATCH_PATCHES // patches.shape[1]
-    return np.concatenate([np.asarray(head(patches[at : at + size]), dtype) for at in range(0, len(patches), size)])
+    return np.concatenate([np.asarray(head(patches[part]), dtype) for part in parts(len(patches), size)])
